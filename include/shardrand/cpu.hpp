@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shardrand/draw.hpp"
+#include "shardrand/generator.hpp"
+#include "shardrand/state.hpp"
+#include "shardrand/view.hpp"
+
+// The CPU back end. Link `shardrand::cpu`.
+namespace shardrand {
+
+/// Threads live only as long as one fill, so fills may run concurrently, and after `fork()`.
+struct Cpu {
+  int threads = 0;  ///< At most this many; 0 for one per available core. Never changes a value.
+};
+
+/// Writes the draw's elements to a view of the same dtype and shape, with any strides.
+void fill(const Cpu& cpu, const Draw& draw, const View& out);
+
+/// Adds `increment`, a multiple of 4, to an offset tensor in host memory.
+void advance(const Cpu& cpu, const StateTensors& state, std::uint64_t increment);
+
+/// `torch.randperm` of the length of a 1-D view. It sorts, so it is not a Draw: it cannot be sliced
+/// or sharded, and takes about 24 bytes of memory per element.
+void randperm(const Cpu& cpu, Generator& generator, const View& out);
+
+/// Moves the generator as `randperm` would, in constant time.
+void skip_randperm(Generator& generator, DType dtype, std::int64_t length);
+
+}  // namespace shardrand

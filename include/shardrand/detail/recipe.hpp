@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string_view>
+
+#include "shardrand/detail/any_sampler.hpp"
+#include "shardrand/profile.hpp"
+
+namespace shardrand::detail {
+
+/// Whether DTensor moves the offset around an op. Where it does not, all ranks draw the same noise.
+enum class Tracked : bool { no, yes };
+
+/// A distribution with its parameters checked and prepared for one dtype and profile. Each
+/// distribution has a `recipe(distribution, dtype, profile)` that makes one.
+struct Recipe {
+  AnySampler sampler;
+  Tracked tracked = Tracked::yes;
+  unsigned dropout_width = 0;  // the widest vector that fused dropout may use; 0 for other ops
+  bool consumes_words = true;
+};
+
+inline Arithmetic arithmetic_of(const Profile& profile) {
+  return {profile.gpu.vendor(), profile.math};
+}
+
+/// Calls `make(Real{})` with the type that PyTorch computes `dtype` in, and wraps the sampler.
+template <class Make>
+AnySampler in_precision_of(DType dtype, const Make& make) {
+  return facts(dtype).part == DType::float64 ? AnySampler(make(0.0)) : AnySampler(make(0.0F));
+}
+
+enum class Accepts : std::uint8_t { floating, floating_or_complex, numbers, numbers_or_bool };
+
+inline void require_dtype(std::string_view op, DType dtype, Accepts accepts) {
+  const Family family = facts(dtype).family;
+  if (family == Family::floating) return;
+  const bool is_integer = family == Family::signed_integer || dtype == DType::uint8;
+  const char* others = "";
+  switch (accepts) {
+    case Accepts::floating: break;
+    case Accepts::floating_or_complex:
+      if (family == Family::complex) return;
+      others = " or complex";
+      break;
+    case Accepts::numbers:
+      if (is_integer) return;
+      others = ", signed integer or uint8";
+      break;
+    case Accepts::numbers_or_bool:
+      if (is_integer || family == Family::boolean) return;
+      others = ", signed integer, uint8 or bool";
+      break;
+  }
+  refuse("dtype", "expected a floating", others, " dtype for ", op, ", got ", dtype);
+}
+
+/// Refuses NaN, and whatever lies outside the range of `dtype`.
+inline void require_finite(std::string_view name, double value, DType dtype) {
+  if (!(std::fabs(value) <= facts(dtype).largest)) {
+    refuse(name, "expected a finite ", dtype, " value, got ", value);
+  }
+}
+
+/// Refuses a parameter that would not be finite in the precision that `dtype` is computed in.
+inline void require_parameter(std::string_view name, double value, DType dtype) {
+  require_finite(name, value,
+                 facts(dtype).part == DType::float64 ? DType::float64 : DType::float32);
+}
+
+inline void require_positive(std::string_view name, double value) {
+  if (!(value > 0)) refuse(name, "expected a number above 0, got ", value);
+}
+
+inline void require_probability(double p) {
+  if (!(p >= 0 && p <= 1)) refuse("p", "expected a probability from 0 to 1, got ", p);
+}
+
+}  // namespace shardrand::detail

@@ -1,0 +1,179 @@
+// Words to values for every distribution and every back end, over lanes (see lanes.hpp).
+// A sampler holds prepared parameters, and makes `values` Values from `words` consecutive words of
+// a block. Rounding a Value to the tensor's dtype is the back end's last step.
+
+template <class Result, int Values = 1, int Words = Values * sizeof(Result) / 4>
+struct Yields {
+  using Value = Result;  // float, double, or the bits of an int64
+  static constexpr int values = Values;
+  static constexpr int words = Words;
+};
+
+template <class Real>
+struct UniformSampler : Yields<Real> {
+  Vendor vendor;
+  Real low, range, high;
+
+  SHARDRAND_LANE_FN Lanes<Real> operator()(const U32* w) const {
+    const Lanes<Real> x = fma(unit_uniform<Real>(vendor, w), range, low);
+    return select(x == high, Lanes<Real>{low}, x);
+  }
+};
+
+/// For 16-bit dtypes, where every float in [first_high, last_high] rounds to the upper bound.
+struct NarrowUniformSampler : Yields<float> {
+  Vendor vendor;
+  float low, range, first_high, last_high;
+
+  SHARDRAND_LANE_FN F32 operator()(const U32* w) const {
+    const F32 x = fma(unit_uniform<float>(vendor, w), range, low);
+    return select(both(first_high <= x, x <= last_high), F32{low}, x);
+  }
+};
+
+template <class Real>
+struct NormalSampler : Yields<Real, 2> {
+  Arithmetic arithmetic;
+  Real mean, std;
+
+  SHARDRAND_LANE_FN Pair<Lanes<Real>> operator()(const U32* w) const {
+    const Pair<Lanes<Real>> normals = standard_normals<Real>(arithmetic, w);
+    return {fma(normals.first, std, mean), fma(normals.second, std, mean)};
+  }
+};
+
+template <class Real>
+struct LogNormalSampler : Yields<Real, 2> {
+  NormalSampler<Real> normal;
+
+  SHARDRAND_LANE_FN Pair<Lanes<Real>> operator()(const U32* w) const {
+    const Pair<Lanes<Real>> logs = normal(w);
+    return {fast_exp<Real>(normal.arithmetic, logs.first),
+            fast_exp<Real>(normal.arithmetic, logs.second)};
+  }
+};
+
+template <class Real>
+struct ExponentialSampler : Yields<Real> {
+  Arithmetic arithmetic;
+  Real minus_scale;
+
+  SHARDRAND_LANE_FN Lanes<Real> operator()(const U32* w) const {
+    constexpr Real half_epsilon = sizeof(Real) == 8 ? 0x1p-53 : 0x1p-24;
+    const Lanes<Real> u = unit_uniform<Real>(arithmetic.vendor, w);
+    const Lanes<Real> logarithm =
+        select(1 - half_epsilon <= u, Lanes<Real>{-half_epsilon}, fast_log<Real>(arithmetic, u));
+    return fma(logarithm, minus_scale, Real{0});
+  }
+};
+
+template <class Real>
+struct CauchySampler : Yields<Real> {
+  Arithmetic arithmetic;
+  Real median, sigma;
+
+  SHARDRAND_LANE_FN Lanes<Real> operator()(const U32* w) const {
+    Lanes<Real> u = unit_uniform<Real>(arithmetic.vendor, w);
+    if constexpr (std::is_same_v<Real, float>) u = min(max(u, F32{0x1p-23F}), F32{1 - 0x1p-23F});
+    const Lanes<Real> angle = (u - Real{0.5}) * static_cast<Real>(pi_high);
+    return fma(fast_tan<Real>(arithmetic, angle), sigma, median);
+  }
+};
+
+template <class Real>
+struct GeometricSampler : Yields<Real> {
+  Arithmetic arithmetic;
+  Real p, log_failure;
+
+  SHARDRAND_LANE_FN Lanes<Real> operator()(const U32* w) const {
+    return ceil(fast_log<Real>(arithmetic, unit_uniform<Real>(arithmetic.vendor, w)) /
+                fast_log1p(arithmetic, -p, log_failure));
+  }
+};
+
+template <class Real>
+struct BernoulliSampler : Yields<Real> {
+  Vendor vendor;
+  Real p;
+
+  SHARDRAND_LANE_FN Lanes<Real> operator()(const U32* w) const {
+    return select(unit_uniform<Real>(vendor, w) < p, Lanes<Real>{Real{1}}, Lanes<Real>{Real{0}});
+  }
+};
+
+/// low + x mod range, by Barrett's reduction. A range of 0 stands for 2^64.
+template <int Words>
+struct IntegerSampler : Yields<std::uint64_t, 1, Words> {
+  std::uint64_t low, range;
+  std::uint64_t inverse;  // (2^64 - 1) / range
+
+  SHARDRAND_LANE_FN U64 operator()(const U32* w) const {
+    const U64 x = Words == 1 ? widen(w[0]) : widen(w[0]) << 32 | widen(w[Words - 1]);
+    const U64 rest = x - multiple_below(x);
+    return select(rest < range, rest, rest - range) + low;
+  }
+
+ private:
+  // A multiple of the range that is at most x, and less than two ranges away.
+  [[nodiscard]] SHARDRAND_LANE_FN U64 multiple_below(U64 x) const {
+    const U64 cross = multiply_low_halves(x, inverse >> 32);
+    if constexpr (Words == 1) {
+      return multiply_low_halves(cross >> 32, range);
+    } else {
+      const U64 middle =
+          multiply_low_halves(x >> 32, inverse) + (multiply_low_halves(x, inverse) >> 32);
+      const U64 quotient = multiply_low_halves(x >> 32, inverse >> 32) + (middle >> 32) +
+                           ((cross + (middle & 0xFFFFFFFFU)) >> 32);
+      const U64 upper =
+          multiply_low_halves(quotient >> 32, range) + multiply_low_halves(quotient, range >> 32);
+      return multiply_low_halves(quotient, range) + (upper << 32);
+    }
+  }
+};
+
+/// `torch.func._random.uniform`: as many low bits as the dtype's significand has.
+template <class Real>
+struct KeyedUniformSampler : Yields<Real> {
+  std::uint32_t mask;  // for the first word
+  Real step, low, range;
+
+  SHARDRAND_LANE_FN Lanes<Real> operator()(const U32* w) const {
+    if constexpr (std::is_same_v<Real, float>) {
+      return fma(signed_to_float(w[0] & mask) * step, range, low);
+    } else {
+      return fma(join_as_double(w[0] & mask, w[1]) * step, range, low);
+    }
+  }
+};
+
+/// `torch.func._random.normal`: cosine first, and portable on every back end.
+template <class Real>
+struct KeyedNormalSampler : Yields<Real, 2> {
+  Real mean, std;
+
+  SHARDRAND_LANE_FN Pair<Lanes<Real>> operator()(const U32* w) const {
+    const Lanes<Real> turns = unit(w + sizeof(Real) / 4);
+    const Pair<Lanes<Real>> normals =
+        box_muller<Real>(unit(w), sincos<Real>(turns * static_cast<Real>(2 * pi_high)));
+    return {fma(normals.second, std, mean), fma(normals.first, std, mean)};
+  }
+
+ private:
+  SHARDRAND_LANE_FN static Lanes<Real> unit(const U32* w) {
+    if constexpr (std::is_same_v<Real, float>) {
+      return unit_uniform<float>(Vendor::nvidia, w);
+    } else {
+      return fma(to_double(w[0]), 0x1p-32, fma(to_double(w[1]), 0x1p-64, 0x1p-65));
+    }
+  }
+};
+
+/// Back ends instantiate their kernels from this list; a draw names its sampler by position in it.
+using Samplers =
+    SamplerList<UniformSampler<float>, UniformSampler<double>, NarrowUniformSampler,
+                NormalSampler<float>, NormalSampler<double>, LogNormalSampler<float>,
+                LogNormalSampler<double>, ExponentialSampler<float>, ExponentialSampler<double>,
+                CauchySampler<float>, CauchySampler<double>, GeometricSampler<float>,
+                GeometricSampler<double>, BernoulliSampler<float>, BernoulliSampler<double>,
+                IntegerSampler<1>, IntegerSampler<2>, KeyedUniformSampler<float>,
+                KeyedUniformSampler<double>, KeyedNormalSampler<float>, KeyedNormalSampler<double>>;

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+#include "shardrand/detail/integer.hpp"
+#include "shardrand/detail/lanes.hpp"
+#include "shardrand/detail/sine_table.hpp"
+#include "shardrand/philox.hpp"
+
+// One-value lanes, for the header-only path and for GPU threads. See lanes.hpp.
+#define SHARDRAND_LANE_FN SHARDRAND_HOST_DEVICE inline
+
+namespace shardrand::detail::scalar {
+
+template <class T>
+using Lanes = T;
+using U32 = std::uint32_t;
+using U64 = std::uint64_t;
+using F32 = float;
+using F64 = double;
+
+template <class T>
+SHARDRAND_LANE_FN T select(bool mask, T yes, T no) {
+  return mask ? yes : no;
+}
+SHARDRAND_LANE_FN bool both(bool a, bool b) { return a && b; }
+template <class T>
+SHARDRAND_LANE_FN T min(T a, T b) {
+  return lesser(a, b);
+}
+template <class T>
+SHARDRAND_LANE_FN T max(T a, T b) {
+  return greater(a, b);
+}
+
+SHARDRAND_LANE_FN U32 to_bits(F32 x) { return bit_cast<U32>(x); }
+SHARDRAND_LANE_FN U64 to_bits(F64 x) { return bit_cast<U64>(x); }
+SHARDRAND_LANE_FN F32 from_bits(U32 x) { return bit_cast<F32>(x); }
+SHARDRAND_LANE_FN F64 from_bits(U64 x) { return bit_cast<F64>(x); }
+
+SHARDRAND_LANE_FN F32 to_float(U32 x) { return static_cast<F32>(x); }
+SHARDRAND_LANE_FN F32 signed_to_float(U32 x) {
+  return static_cast<F32>(static_cast<std::int32_t>(x));
+}
+SHARDRAND_LANE_FN F64 to_double(U32 x) { return x; }
+SHARDRAND_LANE_FN U64 widen(U32 x) { return x; }
+/// For 0 <= x < 2^31.
+SHARDRAND_LANE_FN U32 truncate(F32 x) { return static_cast<U32>(static_cast<std::int32_t>(x)); }
+
+/// All ones where the top bit is set, else zero.
+SHARDRAND_LANE_FN U32 spread_top_bit(U32 x) { return 0 - (x >> 31); }
+SHARDRAND_LANE_FN U64 multiply_low_halves(U64 a, U64 b) { return U64{low_half(a)} * low_half(b); }
+/// Treats each word as two 16-bit numbers, and keeps the upper halves of their two products.
+SHARDRAND_LANE_FN U32 multiply_high_16(U32 a, U32 b) {
+  return ((a >> 16) * (b >> 16) & 0xFFFF0000) | (a & 0xFFFF) * (b & 0xFFFF) >> 16;
+}
+
+SHARDRAND_LANE_FN F32 fma(F32 a, F32 b, F32 c) { return ::fmaf(a, b, c); }
+SHARDRAND_LANE_FN F64 fma(F64 a, F64 b, F64 c) { return ::fma(a, b, c); }
+SHARDRAND_LANE_FN F32 ceil(F32 x) { return ::ceilf(x); }
+SHARDRAND_LANE_FN F64 ceil(F64 x) { return ::ceil(x); }
+SHARDRAND_LANE_FN F64 sqrt(F64 x) { return ::sqrt(x); }
+SHARDRAND_LANE_FN F32 sqrt(F32 x) {
+#ifdef __CUDA_ARCH__
+  return __fsqrt_rn(x);  // whatever -prec-sqrt says
+#else
+  return ::sqrtf(x);
+#endif
+}
+
+/// Rows `segment` and `63 - segment`.
+SHARDRAND_LANE_FN Pair<SineRow<U32>> mirrored_sine_rows(U32 segment) {
+  static constexpr SineTable table = sine_table();
+  return {table.rows[segment], table.rows[sine_segments - 1 - segment]};
+}
+
+#include "shardrand/detail/math.inl"
+#include "shardrand/detail/nvidia_sine.inl"
+
+#ifdef SHARDRAND_DEVICE_PASS
+#include "shardrand/detail/hardware.inl"
+#endif
+
+#include "shardrand/detail/variates.inl"
+
+#include "shardrand/detail/samplers.inl"
+
+}  // namespace shardrand::detail::scalar
+
+#undef SHARDRAND_LANE_FN

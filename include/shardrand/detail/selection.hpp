@@ -1,0 +1,146 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shardrand/detail/integer.hpp"
+#include "shardrand/shape.hpp"
+
+namespace shardrand::detail {
+
+/// A rising map of positions along one dim: evenly spaced teeth of equal width, then one run that
+/// lies elsewhere. That is what a strided shard owns, and a slice with a step.
+struct Comb {
+  Index first, width, period;
+  Index toothed;  // how many positions fall on the teeth; a multiple of `width`, and not 0
+  Index tail;     // where the positions after those begin
+  int dim;
+
+  SHARDRAND_HOST_DEVICE Index operator()(Index position) const {
+    return position < toothed ? first + position / width * period + position % width
+                              : tail + (position - toothed);
+  }
+
+  /// The first position that maps to `target` or beyond.
+  [[nodiscard]] Index lower_bound(Index target) const {
+    if (target <= first) return 0;
+    const Index position =
+        (target - first) / period * width + lesser((target - first) % period, width);
+    return position < toothed ? position : toothed + (target - lesser(target, tail));
+  }
+
+  /// How many positions, from this one on, map to neighbours.
+  [[nodiscard]] Index run(Index position) const {
+    return position < toothed ? width - position % width : UINT64_MAX;
+  }
+};
+
+/// Some of a tensor's elements: along each dim, `count` positions from `start`, seen through the
+/// combs of that dim, newest first. An element's index is the sum of its coordinates times
+/// `stride`.
+struct Selection {
+  static constexpr int max_combs = 8;
+  static constexpr int max_axes = max_dims + 1;  // complex parts take one more
+
+  struct Axis {
+    Index count, start, stride;
+  };
+
+  Axis axes[max_axes];
+  Comb combs[max_combs];
+  int axis_count = 0;
+  int comb_count = 0;
+
+  /// All of a tensor.
+  void select_all(const Shape& shape, const Strides& strides) {
+    axis_count = shape.size();
+    for (int dim = 0; dim < axis_count; ++dim) {
+      axes[dim] = {static_cast<Index>(shape[dim]), 0, static_cast<Index>(strides[dim])};
+    }
+  }
+
+  void narrow(int dim, Index start, Index count) {
+    axes[dim].start += start;
+    axes[dim].count = count;
+  }
+
+  /// Keeps the first `count` positions that `comb` picks from the present ones.
+  void narrow(Comb comb, Index count) {
+    Axis& axis = axes[comb.dim];
+    if (count <= comb.width || (comb.width == comb.period && comb.tail == comb(0) + comb.toothed)) {
+      narrow(comb.dim, comb.first, count);
+      return;
+    }
+    if (comb_count == max_combs) {
+      refuse("shape", "expected at most ", max_combs, " strided shards and stepped slices of one ",
+             "tensor, got more");
+    }
+    comb.first += axis.start;
+    comb.tail += axis.start;
+    combs[comb_count++] = comb;
+    axis = {count, 0, axis.stride};
+  }
+
+  /// Keeps what `inner` picks from a tensor of the present shape.
+  void narrow(const Selection& inner) {
+    for (int i = 0; i < inner.comb_count; ++i) narrow(inner.combs[i], UINT64_MAX);
+    for (int dim = 0; dim < inner.axis_count; ++dim) {
+      narrow(dim, inner.axes[dim].start, inner.axes[dim].count);
+    }
+  }
+
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Index coordinate(int dim, Index position) const {
+    position += axes[dim].start;
+    for (int i = comb_count - 1; i >= 0; --i) {
+      if (combs[i].dim == dim) position = combs[i](position);
+    }
+    return position;
+  }
+
+  /// The first position whose coordinate is `target` or more; `count` or more if there is none.
+  [[nodiscard]] Index lower_bound(int dim, Index target) const {
+    for (int i = 0; i < comb_count; ++i) {
+      if (combs[i].dim == dim) target = combs[i].lower_bound(target);
+    }
+    return target - lesser(target, axes[dim].start);
+  }
+
+  /// How many positions, from this one on, have neighbouring coordinates.
+  [[nodiscard]] Index run(int dim, Index position) const {
+    Index length = axes[dim].count - position;
+    position += axes[dim].start;
+    for (int i = comb_count - 1; i >= 0; --i) {
+      if (combs[i].dim != dim) continue;
+      length = lesser(length, combs[i].run(position));
+      position = combs[i](position);
+    }
+    return length;
+  }
+
+  /// Calls `visit(dim, position)` for the element with this row-major number, innermost dim first,
+  /// and returns its index.
+  template <class Visitor>
+  SHARDRAND_HOST_DEVICE Index index_of(Index number, const Visitor& visit) const {
+    Index index = 0;
+    for (int dim = axis_count - 1; dim >= 0; --dim) {
+      const Index outer = dim > 0 ? number / axes[dim].count : 0;
+      const Index position = number - outer * axes[dim].count;
+      visit(dim, position);
+      index += coordinate(dim, position) * axes[dim].stride;
+      number = outer;
+    }
+    return index;
+  }
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Index index_of(Index number) const {
+    return index_of(number, [](int /*dim*/, Index /*position*/) {});
+  }
+
+  /// The counts of the first `like.size()` dims.
+  [[nodiscard]] Shape shape(Shape like) const {
+    for (int dim = 0; dim < like.size(); ++dim) {
+      like[dim] = static_cast<std::int64_t>(axes[dim].count);
+    }
+    return like;
+  }
+};
+
+}  // namespace shardrand::detail

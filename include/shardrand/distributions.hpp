@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+// PyTorch's samplers, with its parameter names and defaults. Parameters are checked when drawn.
+namespace shardrand {
+
+/// `rand` and `uniform_`: [low, high). Floating and complex dtypes.
+struct Uniform {
+  double low = 0;
+  double high = 1;
+};
+
+/// `randn` and `normal_`. Floating and complex dtypes.
+struct Normal {
+  double mean = 0;
+  double std = 1;
+};
+
+/// `log_normal_`. The parameters are those of the logarithm. Floating dtypes.
+struct LogNormal {
+  double mean = 1;
+  double std = 2;
+};
+
+/// `exponential_`. Floating dtypes.
+struct Exponential {
+  double lambd = 1;
+};
+
+/// `cauchy_`. Floating dtypes.
+struct Cauchy {
+  double median = 0;
+  double sigma = 1;
+};
+
+/// `geometric_`: trials up to and including the first success. Floating and integer dtypes.
+struct Geometric {
+  double p;
+};
+
+/// `bernoulli_` with one probability. Floating, integer and bool dtypes.
+struct Bernoulli {
+  double p = 0.5;
+};
+
+/// `randint` and `random_(low, high)`: integers in [low, high). Without `high`, up to and including
+/// the largest that the dtype counts to. Floating, integer and bool dtypes.
+struct RandInt {
+  std::int64_t low = 0;
+  std::optional<std::int64_t> high = std::nullopt;
+};
+
+/// Bare `random_()`: integers from 0 to the largest that the dtype counts to.
+struct Random {};
+
+/// The mask of `native_dropout`, true where an element is kept. Draw it with the dtype, shape and
+/// strides of dropout's input; the result is bool.
+struct DropoutMask {
+  double p = 0.5;
+  /// The input's address in bytes, or just its low bits: alignment limits the kernel's vector
+  /// width, which changes the mask.
+  std::uint64_t input_address = 0;
+};
+
+}  // namespace shardrand

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <cassert>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "shardrand/detail/any_sampler.hpp"
+#include "shardrand/detail/layout.hpp"
+#include "shardrand/detail/memory_order.hpp"
+#include "shardrand/detail/selection.hpp"
+#include "shardrand/dtype.hpp"
+#include "shardrand/shape.hpp"
+#include "shardrand/shard.hpp"
+
+namespace shardrand {
+
+/// Python's `start:stop:step`, except that a bound outside the dim is refused. `Range{}` is all.
+struct Range {
+  std::int64_t start = 0;
+  std::optional<std::int64_t> stop = std::nullopt;
+  std::int64_t step = 1;
+};
+
+namespace detail {
+
+/// All that decides a draw's values.
+struct Plan {
+  AnySampler sampler;
+  Layout layout;
+  Selection selection;  // of real numbers: a complex element is two
+  Shape shape;
+  Strides strides;
+  std::int64_t numel;
+  std::uint64_t increment;  // of the generator
+  std::uint64_t reach;      // the words that the launches reserve, from the layout's origin on
+  DType dtype;
+  bool is_complex;
+};
+
+struct DrawAccess;
+
+}  // namespace detail
+
+/// The values of one random op, decided but not yet computed: every element is a pure function of
+/// its index. A Draw is small, trivially copyable and immutable, so keep it for later, fill it
+/// twice or pass it to a kernel.
+class Draw {
+ public:
+  [[nodiscard]] SHARDRAND_HOST_DEVICE DType dtype() const { return plan_.dtype; }
+  [[nodiscard]] SHARDRAND_HOST_DEVICE const Shape& shape() const { return plan_.shape; }
+  /// Those of the tensor that was drawn. A part of it has no gaps, and keeps the order of its dims.
+  [[nodiscard]] SHARDRAND_HOST_DEVICE const Strides& strides() const { return plan_.strides; }
+  [[nodiscard]] SHARDRAND_HOST_DEVICE std::int64_t numel() const { return plan_.numel; }
+  /// How far the op moved its generator's offset.
+  [[nodiscard]] SHARDRAND_HOST_DEVICE std::uint64_t increment() const { return plan_.increment; }
+
+  /// A box of this draw, with one range for each leading dim.
+  [[nodiscard]] Draw slice(const std::vector<Range>& ranges) const {
+    if (ranges.size() > static_cast<std::size_t>(shape().size())) {
+      detail::refuse("slice", "expected at most one range for each dim of ", shape(), ", got ",
+                     ranges.size());
+    }
+    Draw part = *this;
+    int dim = 0;
+    for (const Range& range : ranges) part.narrow(dim++, range);
+    part.adopt_selection();
+    return part;
+  }
+
+  /// The elements of this draw that a rank owns: single-device seeding.
+  [[nodiscard]] Draw shard(const Shard& owner) const {
+    if (owner.global_shape() != shape()) {
+      detail::refuse("shard", "expected a global shape of ", shape(), ", got ",
+                     owner.global_shape());
+    }
+    Draw part = *this;
+    part.plan_.selection.narrow(detail::selection_of(owner));
+    part.adopt_selection();
+    return part;
+  }
+
+  /// The element with this row-major number, cast to T; complex elements need a std::complex.
+  /// Needs no library, and runs in device code too, where it asserts instead of throwing.
+  template <class T>
+  [[nodiscard]] SHARDRAND_HOST_DEVICE T at(std::int64_t number) const {
+#ifdef SHARDRAND_DEVICE_PASS
+    assert(number >= 0 && number < numel() && plan_.is_complex == detail::is_complex<T>);
+#else
+    if (number < 0 || number >= numel()) {
+      detail::refuse("index", "expected an element of ", shape(), ", got number ", number);
+    }
+    if (plan_.is_complex != detail::is_complex<T>) {
+      detail::refuse("dtype", "expected a type that can hold ", dtype(), ", got ", dtype_of<T>);
+    }
+#endif
+    const auto first = static_cast<detail::Index>(number);
+    if constexpr (detail::is_complex<T>) {
+      using Part = typename T::value_type;
+      return {real_at<Part>(2 * first), real_at<Part>(2 * first + 1)};
+    } else {
+      return real_at<T>(first);
+    }
+  }
+
+ private:
+  friend struct detail::DrawAccess;
+  Draw() = default;
+
+  template <class T>
+  [[nodiscard]] SHARDRAND_HOST_DEVICE T real_at(detail::Index number) const {
+    const detail::Index index = plan_.selection.index_of(number);
+    detail::Launch launch = plan_.layout.launch_at(index);
+    launch.origin = launch.origin.loaded();
+    const detail::Position at = launch.position(index);
+    return plan_.sampler.element<T>(philox(launch.origin.seed, launch.counter(at.sweep, at.slot)),
+                                    at.lane, plan_.dtype);
+  }
+
+  void narrow(int dim, const Range& range) {
+    const std::int64_t size = plan_.shape[dim];
+    const std::int64_t given_stop = range.stop.value_or(size);
+    const std::int64_t start = range.start + (range.start < 0 ? size : 0);
+    const std::int64_t stop = given_stop + (given_stop < 0 ? size : 0);
+    if (start < 0 || start > stop || stop > size) {
+      detail::refuse("slice", "expected a rising range within 0:", size, " for dim ", dim, ", got ",
+                     range.start, ":", given_stop);
+    }
+    if (range.step < 1) detail::refuse("slice", "expected a step of 1 or more, got ", range.step);
+    const auto first = static_cast<detail::Index>(start);
+    const auto step = static_cast<detail::Index>(range.step);
+    const detail::Index count = detail::ceil_div(static_cast<detail::Index>(stop - start), step);
+    plan_.selection.narrow({first, 1, step, count, first + count * step, dim}, count);
+  }
+
+  void adopt_selection() {
+    plan_.shape = plan_.selection.shape(plan_.shape);
+    plan_.strides = detail::dense_strides(plan_.shape, plan_.strides);
+    plan_.numel = shardrand::numel(plan_.shape);
+  }
+
+  detail::Plan plan_;
+};
+
+struct detail::DrawAccess {
+  static Draw blank() {
+    Draw draw;  // not value-initialised: unused axes stay untouched
+    return draw;
+  }
+  static Plan& plan(Draw& draw) { return draw.plan_; }
+  static const Plan& plan(const Draw& draw) { return draw.plan_; }
+};
+
+}  // namespace shardrand

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace shardrand {
+
+/// What every host call throws. The message reads "subject: what was expected, and what came",
+/// where the subject is the argument or back end at fault.
+class Error : public std::runtime_error {
+ public:
+  enum class Kind {
+    argument,  ///< The call cannot be right on any machine.
+    backend,   ///< A GPU runtime is missing or failed.
+  };
+
+  Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  [[nodiscard]] Kind kind() const noexcept { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+namespace detail {
+
+inline std::string shortest_text(double value) {
+  char digits[32];
+  for (int precision = 6; precision <= 17; ++precision) {
+    std::snprintf(digits, sizeof digits, "%.*g", precision, value);
+    if (std::strtod(digits, nullptr) == value) break;
+  }
+  return digits;
+}
+
+template <class T>
+std::string text(const T& part) {
+  if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+    return std::string(part);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return shortest_text(part);
+  } else if constexpr (std::is_integral_v<T>) {
+    return std::to_string(part);
+  } else {
+    return to_string(part);
+  }
+}
+
+/// Refuses an argument. Subjects are spelled like the command's options.
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(std::string_view subject, Parts... parts) {
+  std::string message = std::string(subject) + ": ";
+  ((message += text(parts)), ...);
+  throw Error(Error::Kind::argument, message);
+}
+
+}  // namespace detail
+}  // namespace shardrand

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "shardrand/detail/discrete_recipes.hpp"
+#include "shardrand/detail/planning.hpp"
+#include "shardrand/detail/real_recipes.hpp"
+#include "shardrand/distributions.hpp"
+#include "shardrand/draw.hpp"
+#include "shardrand/profile.hpp"
+#include "shardrand/shard.hpp"
+#include "shardrand/state.hpp"
+
+namespace shardrand {
+
+/// PyTorch's CUDA generator. It only does offset arithmetic: each op becomes a Draw, in constant
+/// time, and a back end computes the values. A call that throws leaves it unchanged. Like a
+/// `<random>` engine it is a plain value, for one thread at a time.
+class Generator {
+ public:
+  Generator(const Profile& profile, std::uint64_t seed) : Generator(profile, State{seed, 0}) {}
+  Generator(const Profile& profile, const State& state) : profile_(profile) { set_state(state); }
+  /// The seed and a base offset stay in the back end's memory. `offset()` is then relative to that
+  /// base, as PyTorch's is during graph capture, and `advance` adds it to the base.
+  Generator(const Profile& profile, const StateTensors& tensors)
+      : profile_(profile), tensors_(tensors) {}
+
+  [[nodiscard]] const Profile& profile() const { return profile_; }
+  [[nodiscard]] const std::optional<StateTensors>& tensors() const { return tensors_; }
+
+  [[nodiscard]] State state() const {
+    require_host_state();
+    return state_;
+  }
+  void set_state(const State& state) {
+    require_host_state();
+    detail::require_whole_blocks(state.offset);
+    state_ = state;
+  }
+  /// Also returns the offset to 0.
+  void manual_seed(std::uint64_t seed) { set_state({seed, 0}); }
+
+  [[nodiscard]] std::uint64_t offset() const { return state_.offset; }
+  void set_offset(std::uint64_t offset) {
+    detail::require_whole_blocks(offset);
+    state_.offset = offset;
+  }
+
+  /// Sets aside `words` words of every subsequence, rounded up to whole blocks, for a kernel of
+  /// your own. Returns the offset at which they start.
+  std::uint64_t reserve(std::uint64_t words) {
+    const std::uint64_t start = state_.offset;
+    state_.offset = detail::advanced(start, detail::round_up_to_block(words));
+    return start;
+  }
+
+  /// The op on a contiguous tensor. Dropping the result skips the op.
+  template <class Distribution>
+  Draw draw(const Distribution& distribution, DType dtype, const Shape& shape) {
+    return draw(distribution, dtype, shape, contiguous_strides(shape));
+  }
+
+  /// The op on a strided tensor, which PyTorch fills in memory order.
+  template <class Distribution>
+  Draw draw(const Distribution& distribution, DType dtype, const Shape& shape,
+            const Strides& strides) {
+    Draw whole = plan(detail::recipe(distribution, dtype, profile_), dtype, shape, strides, 0);
+    state_.offset += whole.increment();
+    return whole;
+  }
+
+  /// One rank's part of the op on a DTensor.
+  template <class Distribution>
+  Draw draw(const Distribution& distribution, DType dtype, const Shard& owner, Seeding seeding) {
+    return draw(distribution, dtype, owner, seeding, contiguous_strides(owner.global_shape()));
+  }
+
+  /// `strides` are the whole tensor's. The local tensor has no gaps, and orders its dims alike.
+  template <class Distribution>
+  Draw draw(const Distribution& distribution, DType dtype, const Shard& owner, Seeding seeding,
+            const Strides& strides) {
+    const detail::Recipe recipe = detail::recipe(distribution, dtype, profile_);
+    const Draw local = seeding == Seeding::dtensor
+                           ? plan_dtensor(recipe, dtype, owner, strides)
+                           : plan(recipe, dtype, owner.global_shape(), strides, 0).shard(owner);
+    reserve(local.increment());
+    return local;
+  }
+
+ private:
+  void require_host_state() const {
+    if (tensors_) detail::refuse("state", "expected a generator with its own, got state tensors");
+  }
+
+  [[nodiscard]] Draw plan(const detail::Recipe& recipe, DType dtype, const Shape& shape,
+                          const Strides& strides, std::uint64_t start_increment) const {
+    const detail::Origin origin{state_.seed, detail::advanced(state_.offset, start_increment),
+                                tensors_ ? tensors_->seed() : nullptr,
+                                tensors_ ? tensors_->offset() : nullptr};
+    return detail::plan_draw(recipe, dtype, shape, strides, profile_, origin);
+  }
+
+  [[nodiscard]] Draw plan_dtensor(const detail::Recipe& recipe, DType dtype, const Shard& owner,
+                                  const Strides& strides) const {
+    detail::require_dtensor_rules(profile_.torch);
+    detail::require_drawable(dtype, owner.global_shape(), strides);
+    const bool tracked = recipe.tracked == detail::Tracked::yes;
+    const Shape& shape = owner.local_shape();
+    Draw local = plan(recipe, dtype, shape, detail::dense_strides(shape, strides),
+                      tracked ? owner.start_increment() : 0);
+    if (tracked) detail::DrawAccess::plan(local).increment = owner.end_increment();
+    return local;
+  }
+
+  Profile profile_;
+  State state_;
+  std::optional<StateTensors> tensors_;
+};
+
+/// Draws with the view's dtype, shape and strides and fills it, as PyTorch's in-place ops do.
+template <class Backend, class Distribution>
+void fill(const Backend& backend, Generator& generator, const Distribution& distribution,
+          const View& out) {
+  Generator moved = generator;
+  fill(backend, moved.draw(distribution, out.dtype(), out.shape(), out.strides()), out);
+  generator = moved;
+}
+
+template <class Backend>
+void rand(const Backend& backend, Generator& generator, const View& out) {
+  fill(backend, generator, Uniform{}, out);
+}
+
+template <class Backend>
+void randn(const Backend& backend, Generator& generator, const View& out) {
+  fill(backend, generator, Normal{}, out);
+}
+
+/// Adds the generator's relative offset to its offset tensor, after the fills issued so far, and
+/// restarts the relative offset at 0. In a captured graph, call it once at the end.
+template <class Backend>
+void advance(const Backend& backend, Generator& generator) {
+  if (!generator.tensors()) {
+    detail::refuse("state", "expected a generator with state tensors, got one with its own state");
+  }
+  advance(backend, *generator.tensors(), generator.offset());
+  generator.set_offset(0);
+}
+
+}  // namespace shardrand

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shardrand/detail/config.hpp"
+
+namespace shardrand {
+
+/// 128 bits, least significant word first: a Philox counter, or the words that it yields.
+struct Block {
+  std::uint32_t words[4];
+
+  SHARDRAND_HOST_DEVICE constexpr std::uint32_t operator[](unsigned i) const noexcept {
+    return words[i];
+  }
+  SHARDRAND_HOST_DEVICE friend constexpr bool operator==(const Block& a, const Block& b) noexcept {
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
+  }
+  SHARDRAND_HOST_DEVICE friend constexpr bool operator!=(const Block& a, const Block& b) noexcept {
+    return !(a == b);
+  }
+};
+
+namespace detail {
+
+inline constexpr int philox_rounds = 10;
+inline constexpr std::uint32_t philox_multiplier_0 = 0xD2511F53;
+inline constexpr std::uint32_t philox_multiplier_2 = 0xCD9E8D57;
+inline constexpr std::uint32_t philox_key_step_0 = 0x9E3779B9;
+inline constexpr std::uint32_t philox_key_step_1 = 0xBB67AE85;
+
+SHARDRAND_HOST_DEVICE constexpr std::uint32_t low_half(std::uint64_t x) noexcept {
+  return static_cast<std::uint32_t>(x);
+}
+SHARDRAND_HOST_DEVICE constexpr std::uint32_t high_half(std::uint64_t x) noexcept {
+  return static_cast<std::uint32_t>(x >> 32);
+}
+SHARDRAND_HOST_DEVICE constexpr std::uint64_t join(std::uint32_t high, std::uint32_t low) noexcept {
+  return std::uint64_t{high} << 32 | low;
+}
+SHARDRAND_HOST_DEVICE constexpr Block counter(std::uint64_t subsequence,
+                                              std::uint64_t block) noexcept {
+  return {{low_half(block), high_half(block), low_half(subsequence), high_half(subsequence)}};
+}
+
+}  // namespace detail
+
+/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC'11): a keyed bijection on 128 bits.
+SHARDRAND_HOST_DEVICE constexpr Block philox(std::uint64_t key, Block counter) noexcept {
+  std::uint32_t key_0 = detail::low_half(key);
+  std::uint32_t key_1 = detail::high_half(key);
+  for (int round = 0; round < detail::philox_rounds; ++round) {
+    const std::uint64_t a = std::uint64_t{detail::philox_multiplier_0} * counter[0];
+    const std::uint64_t b = std::uint64_t{detail::philox_multiplier_2} * counter[2];
+    counter = {{detail::high_half(b) ^ counter[1] ^ key_0, detail::low_half(b),
+                detail::high_half(a) ^ counter[3] ^ key_1, detail::low_half(a)}};
+    key_0 += detail::philox_key_step_0;
+    key_1 += detail::philox_key_step_1;
+  }
+  return counter;
+}
+
+/// Block number `block` of a subsequence, as cuRAND and rocRAND arrange the counter.
+SHARDRAND_HOST_DEVICE constexpr Block philox(std::uint64_t seed, std::uint64_t subsequence,
+                                             std::uint64_t block) noexcept {
+  return philox(seed, detail::counter(subsequence, block));
+}
+
+}  // namespace shardrand

@@ -1,0 +1,14 @@
+#pragma once
+
+// Everything. Only a back end's functions need a library: `shardrand::cpu`, `cuda` or `hip`.
+#include "shardrand/cpu.hpp"
+#include "shardrand/distributions.hpp"
+#include "shardrand/draw.hpp"
+#include "shardrand/engine.hpp"
+#include "shardrand/generator.hpp"
+#include "shardrand/keys.hpp"
+#include "shardrand/overlap.hpp"
+#include "shardrand/philox.hpp"
+#include "shardrand/replay.hpp"
+#include "shardrand/shard.hpp"
+#include "shardrand/state.hpp"

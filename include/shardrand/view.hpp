@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shardrand/detail/memory_order.hpp"
+#include "shardrand/dtype.hpp"
+#include "shardrand/shape.hpp"
+
+namespace shardrand {
+
+/// Memory to write to, on the host or a device. Strides may permute dims, leave gaps or be
+/// negative; elements may not overlap. An empty view may be null.
+class View {
+ public:
+  View(void* data, DType dtype, const Shape& shape, const Strides& strides)
+      : data_(data), dtype_(dtype), shape_(shape), strides_(strides) {
+    detail::require_writable(shape, strides, size_of(dtype));
+    if (numel(shape) == 0) return;
+    if (data == nullptr) detail::refuse("view", "expected memory for ", shape, ", got null");
+    const std::size_t alignment = size_of(detail::facts(dtype).part);
+    if (const auto excess = reinterpret_cast<std::uintptr_t>(data) % alignment; excess != 0) {
+      detail::refuse("view", "expected a ", dtype, " address divisible by ", alignment,
+                     ", got a remainder of ", excess);
+    }
+  }
+  View(void* data, DType dtype, const Shape& shape)
+      : View(data, dtype, shape, contiguous_strides(shape)) {}
+  template <class T>
+  View(T* data, const Shape& shape, const Strides& strides)
+      : View(data, dtype_of<T>, shape, strides) {}
+  template <class T>
+  View(T* data, const Shape& shape) : View(data, dtype_of<T>, shape) {}
+
+  [[nodiscard]] void* data() const { return data_; }
+  [[nodiscard]] DType dtype() const { return dtype_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] const Strides& strides() const { return strides_; }
+
+ private:
+  void* data_;
+  DType dtype_;
+  Shape shape_;
+  Strides strides_;
+};
+
+}  // namespace shardrand
