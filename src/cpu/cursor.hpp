@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shardrand/detail/walk.hpp"
+
+namespace shardrand::detail {
+
+/// Steps through a walk in order of rising index, one run of consecutive indices at a time.
+class Cursor {
+ public:
+  static constexpr Index exhausted = UINT64_MAX;
+
+  /// Moves to the first element whose index is `target` or more.
+  void seek(const Walk& walk, Index target) {
+    walk_ = &walk;
+    const Selection& axes = walk.axes();
+    Index rest = target - lesser(target, walk.base());
+    for (int axis = 0; axis <= walk.last(); ++axis) positions_[axis] = 0;
+    for (int axis = 0; axis <= walk.last(); ++axis) {
+      const Index coordinate = rest / axes.axes[axis].stride;
+      rest %= axes.axes[axis].stride;
+      positions_[axis] = axes.lower_bound(axis, coordinate);
+      if (positions_[axis] >= axes.axes[axis].count) return carry_from(axis);
+      if (axes.coordinate(axis, positions_[axis]) != coordinate) break;
+    }
+    read_run();
+  }
+
+  [[nodiscard]] Index index() const { return index_; }
+  [[nodiscard]] Index run() const { return run_; }
+  [[nodiscard]] std::int64_t place() const { return place_; }
+
+  /// `count` is at most `run()`.
+  void skip(Index count) {
+    const int last = walk_->last();
+    positions_[last] += count;
+    if (count < run_) {
+      index_ += count;
+      run_ -= count;
+      place_ += static_cast<std::int64_t>(count) * walk_->step(last);
+    } else if (positions_[last] < walk_->axes().axes[last].count) {
+      read_run();
+    } else {
+      carry_from(last);
+    }
+  }
+
+ private:
+  void carry_from(int axis) {
+    do {
+      positions_[axis] = 0;
+      if (--axis < 0) {
+        index_ = exhausted;
+        return;
+      }
+    } while (++positions_[axis] == walk_->axes().axes[axis].count);
+    read_run();
+  }
+
+  void read_run() {
+    const Selection& axes = walk_->axes();
+    const int last = walk_->last();
+    Index index = walk_->base();
+    std::int64_t place = 0;
+    for (int axis = 0; axis <= last; ++axis) {
+      index += axes.coordinate(axis, positions_[axis]) * axes.axes[axis].stride;
+      place += static_cast<std::int64_t>(positions_[axis]) * walk_->step(axis);
+    }
+    index_ = index;
+    place_ = place;
+    run_ = axes.run(last, positions_[last]);
+  }
+
+  const Walk* walk_;
+  Index positions_[Selection::max_axes];
+  Index index_, run_;
+  std::int64_t place_;
+};
+
+}  // namespace shardrand::detail

@@ -1,0 +1,84 @@
+#include "kernels.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "targets.hpp"
+
+// Highway includes this file again for each target.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#define SHARDRAND_LANE_FN HWY_ATTR HWY_INLINE
+#define SHARDRAND_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
+
+HWY_BEFORE_NAMESPACE();
+namespace shardrand::detail::HWY_NAMESPACE {
+namespace {
+
+// clang-format off
+#if SHARDRAND_VECTORS
+#include "vector_lanes.inl"
+#include "shardrand/detail/math.inl"
+#include "shardrand/detail/nvidia_sine.inl"
+#include "shardrand/detail/variates.inl"
+#include "shardrand/detail/samplers.inl"
+#else
+using scalar::Samplers;
+using scalar::U32;
+constexpr std::uint32_t lane_count = 1;
+template <class T> T load(const T* from) { return *from; }
+template <class T> void store(T x, T* to) { *to = x; }
+#endif
+#include "philox_pass.inl"
+#include "value_passes.inl"
+// clang-format on
+
+template <class Sampler>
+Kernels kernels_for(DType dtype) {
+  using Value = typename Sampler::Value;
+  Kernels kernels{philox_pass,
+                  sample_pass<Sampler>,
+                  interleave_pass<Value>,
+                  converter_to<Value>(dtype),
+                  lane_count,
+                  sizeof(Value),
+                  {}};
+  for (unsigned lane = 0; lane < lanes_of<Sampler>; ++lane) {
+    kernels.words_of_lane[lane] = ((1U << Sampler::words) - 1)
+                                  << (lane / Sampler::values * Sampler::words);
+  }
+  return kernels;
+}
+
+template <class... Sampler>
+Kernels kernels_among(SamplerList<Sampler...> /*list*/, unsigned kind, DType dtype) {
+  static constexpr Kernels (*by_kind[])(DType) = {kernels_for<Sampler>...};
+  return by_kind[kind](dtype);
+}
+
+// Through a reference, because Highway's first dispatch cannot return every type.
+void select_for_target(unsigned kind, DType dtype, Kernels* kernels) {
+  *kernels = kernels_among(Samplers{}, kind, dtype);
+}
+
+}  // namespace
+}  // namespace shardrand::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace shardrand::detail {
+
+HWY_EXPORT(select_for_target);
+
+Kernels select_kernels(const AnySampler& sampler, DType dtype) {
+  Kernels kernels{};
+  HWY_DYNAMIC_DISPATCH(select_for_target)(sampler.kind(), dtype, &kernels);
+  return kernels;
+}
+
+}  // namespace shardrand::detail
+#endif

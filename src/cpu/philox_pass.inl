@@ -1,0 +1,146 @@
+// Philox over a tile, for one Highway target.
+
+#if SHARDRAND_VECTORS
+
+using WordVector = Vector<std::uint32_t>;
+
+// The multiplier yields the products of even and of odd lanes in two vectors. On x86 one shuffle
+// gathers their high or low halves, but swaps lanes 1 and 2 of each block. Every product moves to
+// the other half of the counter, so keeping words 2 and 3 in that swapped order makes up for it.
+#if SHARDRAND_X86
+template <int Pattern>
+SHARDRAND_LANE_FN WordVector shuffle_two(WordVector a, WordVector b) {
+  const auto x = as<float>(a).raw;
+  const auto y = as<float>(b).raw;
+#if HWY_TARGET == HWY_AVX3
+  return as<std::uint32_t>(Vector<float>{_mm512_shuffle_ps(x, y, Pattern)});
+#elif HWY_TARGET == HWY_AVX2
+  return as<std::uint32_t>(Vector<float>{_mm256_shuffle_ps(x, y, Pattern)});
+#else
+  return as<std::uint32_t>(Vector<float>{_mm_shuffle_ps(x, y, Pattern)});
+#endif
+}
+#endif
+
+SHARDRAND_LANE_FN U32 in_other_order(U32 x) {
+#if SHARDRAND_X86
+  SHARDRAND_FOR_PARTS(std::uint32_t) {
+    x.parts[i] = shuffle_two<_MM_SHUFFLE(3, 1, 2, 0)>(x.parts[i], x.parts[i]);
+  }
+#endif
+  return x;
+}
+
+/// High halves first.
+SHARDRAND_LANE_FN Pair<U32> multiply_wide(const U32& x, std::uint32_t multiplier) {
+  const WordVector factor = hn::Set(Full<std::uint32_t>{}, multiplier);
+  Pair<U32> product;
+  SHARDRAND_FOR_PARTS(std::uint32_t) {
+    const auto odd_lanes = as<std::uint32_t>(hn::ShiftRight<32>(as<std::uint64_t>(x.parts[i])));
+    const auto even = as<std::uint32_t>(hn::MulEven(x.parts[i], factor));
+    const auto odd = as<std::uint32_t>(hn::MulEven(odd_lanes, factor));
+#if SHARDRAND_X86
+    product.first.parts[i] = shuffle_two<_MM_SHUFFLE(3, 1, 3, 1)>(even, odd);
+    product.second.parts[i] = shuffle_two<_MM_SHUFFLE(2, 0, 2, 0)>(even, odd);
+#else
+    product.first.parts[i] = hn::OddEven(odd, hn::Shuffle2301(even));
+    product.second.parts[i] = hn::Mul(x.parts[i], factor);
+#endif
+  }
+  return product;
+}
+
+SHARDRAND_LANE_FN U32 mix(U32 high, const U32& word, std::uint32_t key) {
+  const WordVector keys = hn::Set(Full<std::uint32_t>{}, key);
+  SHARDRAND_FOR_PARTS(std::uint32_t) high.parts[i] = hn::Xor3(high.parts[i], word.parts[i], keys);
+  return high;
+}
+
+SHARDRAND_LANE_FN void encipher(std::uint64_t seed, U32 (&c)[4]) {
+  std::uint32_t key_0 = low_half(seed);
+  std::uint32_t key_1 = high_half(seed);
+  c[2] = in_other_order(c[2]);  // word 3 starts as 0
+#pragma GCC unroll 10
+  for (int round = 0; round < philox_rounds; ++round) {
+    const Pair<U32> a = multiply_wide(c[0], philox_multiplier_0);
+    const Pair<U32> b = multiply_wide(c[2], philox_multiplier_2);
+    c[0] = mix(b.first, c[1], key_0);
+    c[1] = b.second;
+    c[2] = mix(a.first, c[3], key_1);
+    c[3] = a.second;
+    key_0 += philox_key_step_0;
+    key_1 += philox_key_step_1;
+  }
+  c[2] = in_other_order(c[2]);
+  c[3] = in_other_order(c[3]);
+}
+
+#else
+
+SHARDRAND_LANE_FN void encipher(std::uint64_t seed, U32 (&c)[4]) {
+  const Block block = philox(seed, Block{{c[0], c[1], c[2], c[3]}});
+  for (unsigned word = 0; word < 4; ++word) c[word] = block[word];
+}
+
+#endif
+
+SHARDRAND_LANE_FN void prefetch_batch(const Destinations& destinations, std::uint32_t slot) {
+  constexpr std::size_t cache_line = 64;
+  const std::size_t begin = slot * destinations.bytes_per_slot;
+  const std::size_t end = begin + lane_count * destinations.bytes_per_slot;
+#pragma GCC unroll 4
+  for (const std::byte* plane : destinations.planes) {
+    if (plane == nullptr) continue;
+    for (std::size_t byte = begin; byte < end; byte += cache_line) __builtin_prefetch(plane + byte);
+  }
+}
+
+/// As `CountingWord`: the counters are not a simple count, and wait in the output.
+inline constexpr int listed_counters = -1;
+
+/// The compiler hoists what does not depend on the counting word out of the first two rounds, and
+/// drops what only serves words that are not `Needed` from the last two.
+template <int CountingWord, unsigned Needed>
+HWY_NOINLINE void philox_loop(std::uint64_t seed, Block first, std::uint32_t slots,
+                              const Destinations& destinations, Words& out) {
+  std::uint32_t ramp[lane_count];
+  for (std::uint32_t i = 0; i < lane_count; ++i) ramp[i] = i;
+  for (std::uint32_t slot = 0; slot < slots; slot += lane_count) {
+    prefetch_batch(destinations, slot);
+    U32 words[4] = {first[0], first[1], first[2], 0U};
+    if constexpr (CountingWord == listed_counters) {
+      for (int word = 0; word < 3; ++word) words[word] = load(out.planes[word] + slot);
+    } else {
+      words[CountingWord] = load(ramp) + (first[CountingWord] + slot);
+    }
+    encipher(seed, words);
+#pragma GCC unroll 4
+    for (int word = 0; word < 4; ++word) {
+      if ((Needed >> word & 1) != 0) store(words[word], out.planes[word] + slot);
+    }
+  }
+}
+
+void philox_pass(const Launch& launch, const Tile& tile, unsigned needed,
+                 const Destinations& destinations, Words& out) {
+  const Block first = launch.counter(tile.sweep, tile.first_slot);
+  const bool keyed = launch.order == Order::keyed;
+  auto loop = philox_loop<2, 0b1111>;
+  if (launch.doubled != 0 || (keyed && first[0] > UINT32_MAX - tile.slots)) {
+    const Launch copy = launch;  // which the stores cannot alias
+    for (std::uint32_t slot = 0, slots = tile.slots; slot < slots; ++slot) {
+      const Block counter = copy.counter(tile.sweep, tile.first_slot + slot);
+      for (unsigned word = 0; word < 3; ++word) out.planes[word][slot] = counter[word];
+    }
+    loop = philox_loop<listed_counters, 0b1111>;
+  } else if (keyed) {
+    loop = philox_loop<0, 0b1111>;
+  } else if (needed == 0b0001) {
+    loop = philox_loop<2, 0b0001>;
+  } else if ((needed & 0b1100) == 0) {
+    loop = philox_loop<2, 0b0011>;
+  } else if ((needed & 0b0011) == 0) {
+    loop = philox_loop<2, 0b1100>;
+  }
+  loop(launch.origin.seed, first, tile.slots, destinations, out);
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cursor.hpp"
+#include "kernels.hpp"
+
+namespace shardrand::detail {
+
+/// What the threads of one fill share.
+struct Job {
+  const Plan& plan;
+  const Walk& walk;
+  Kernels kernels;
+  std::byte* out;
+  std::size_t element_size;  // of a real number
+  Index first_index;
+};
+
+/// Writes the elements that a walk owns in part of one sweep, computing each block that it needs
+/// once, however many of the block's lanes are owned.
+///
+/// A plane is a range of consecutive indices that advances with the slot: each lane is one in
+/// planar order, and otherwise all lanes together are. One cursor follows each plane.
+class SweepWriter {
+ public:
+  SweepWriter(const Job& job, const Launch& launch, Index sweep);
+
+  void write(std::uint32_t first_slot, std::uint32_t end_slot);
+
+ private:
+  struct Plane {
+    Cursor cursor;
+    Index begin;  // the index at slot 0
+    Index end;    // of what is to be written
+    [[nodiscard]] bool done() const { return cursor.index() >= end; }
+  };
+  struct Buffer {
+    alignas(64) std::byte bytes[tile_slots * sizeof(Block) * 2];  // the most that a tile yields
+  };
+
+  [[nodiscard]] Tile next_tile() const;
+  void write_tile(const Tile& tile);
+  void scatter(Plane& plane, const std::byte* elements, Index first, Index end) const;
+
+  const Job& job_;
+  const Launch& launch_;
+  Index sweep_;
+  std::uint32_t plane_count_;
+  std::uint32_t slot_shift_;  // a slot covers 2^this indices of a plane
+  std::int64_t step_;         // in the view, within a run
+  Plane planes_[4];
+  Words words_;
+  Buffer values_, interleaved_, elements_;
+};
+
+}  // namespace shardrand::detail
