@@ -1,0 +1,101 @@
+# Installing and building, for ./dev. All of it reports on standard error.
+
+tools=$root/build/tools
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+
+say() { printf 'dev: %s\n' "$*" >&2; }
+fail() {
+  say "$*"
+  exit 1
+}
+have() { command -v "$1" >/dev/null; }
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local log status=0
+  log=$(mktemp)
+  "$@" >"$log" 2>&1 </dev/null || status=$?
+  [ "$status" = 0 ] || cat "$log" >&2
+  rm -f "$log"
+  return "$status"
+}
+
+# Installs those of the given Debian packages that are missing. One that this release lacks is left
+# out: CMake fetches a library, and a check that needs a program says so.
+apt_install() {
+  have apt-get || return 0
+  local package missing=() available=() as_root=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) = installed ]] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  say "installing ${missing[*]}"
+  if [ "$(id -u)" != 0 ]; then
+    have sudo || { say "that needs root; trying without them" && return 0; }
+    as_root=(sudo)
+  fi
+  quietly "${as_root[@]}" apt-get update || say "apt-get update failed; using the lists at hand"
+  for package in "${missing[@]}"; do
+    if [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]]; then
+      available+=("$package")
+    else
+      say "this system offers no $package"
+    fi
+  done
+  quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y --no-install-recommends "${available[@]}"
+}
+
+# Creates $tools/NAME from conda-forge packages, once. Fails if no conda client is installed.
+conda_install() {
+  local prefix=$tools/$1 client
+  shift
+  [ "$(cat "$prefix/.packages" 2>/dev/null)" != "$*" ] || return 0
+  for client in micromamba mamba conda; do
+    have $client || continue
+    say "installing $* from conda-forge into $prefix"
+    rm -rf "$prefix"
+    quietly $client create -y -p "$prefix" --override-channels -c conda-forge "$@" || return 1
+    echo "$*" >"$prefix/.packages"
+    return 0
+  done
+  return 1
+}
+
+install_build_tools() {
+  local packages=(libhwy-dev libfmt-dev libcli11-dev)
+  have c++ || packages+=(g++)
+  have cmake || packages+=(cmake)
+  have ninja || packages+=(ninja-build)
+  have git || packages+=(git ca-certificates)
+  apt_install "${packages[@]}" "$@"
+  have cmake && have c++ || fail "please install CMake 3.22 or later and a C++17 compiler"
+}
+
+# configure PRESET [CMAKE ARGUMENTS]
+configure() {
+  local preset=$1
+  shift
+  (
+    cd "$root"
+    if have ninja; then export CMAKE_GENERATOR=Ninja; fi
+    if have ccache; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
+    quietly cmake --preset "$preset" "$@"
+  )
+}
+
+# build PRESET [TARGETS]
+build() {
+  local preset=$1
+  shift
+  cmake --build "$root/build/$preset" --parallel "$jobs" ${1:+--target} "$@" >&2
+}
+
+# run_tests PRESET [CTEST ARGUMENTS]
+run_tests() {
+  local preset=$1
+  shift
+  ctest --test-dir "$root/build/$preset" --parallel "$jobs" --output-on-failure \
+    --no-tests=error "$@"
+}

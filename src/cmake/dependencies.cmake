@@ -1,0 +1,35 @@
+include(FetchContent)
+
+FetchContent_Declare(hwy GIT_REPOSITORY https://github.com/google/highway GIT_TAG 1.2.0 GIT_SHALLOW ON)
+FetchContent_Declare(fmt GIT_REPOSITORY https://github.com/fmtlib/fmt GIT_TAG 11.0.2 GIT_SHALLOW ON)
+FetchContent_Declare(CLI11 GIT_REPOSITORY https://github.com/CLIUtils/CLI11 GIT_TAG v2.4.2 GIT_SHALLOW ON)
+FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG v1.15.2 GIT_SHALLOW ON)
+FetchContent_Declare(benchmark GIT_REPOSITORY https://github.com/google/benchmark GIT_TAG v1.9.1 GIT_SHALLOW ON)
+
+# Makes `target` exist: from the system's `package` if it is recent enough, else from the pin above.
+function(shardrand_require package version target)
+  if(NOT TARGET ${target})
+    find_package(${package} ${version} CONFIG QUIET)
+  endif()
+  if(TARGET ${target})
+    return()
+  endif()
+  message(STATUS "shardrand: ${package} ${version} or later is not installed; fetching it")
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+  foreach(setting IN ITEMS BUILD_SHARED_LIBS BUILD_TESTING HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES
+          HWY_ENABLE_INSTALL HWY_ENABLE_TESTS FMT_INSTALL CLI11_INSTALL INSTALL_GTEST
+          BENCHMARK_ENABLE_INSTALL BENCHMARK_ENABLE_TESTING BENCHMARK_ENABLE_WERROR)
+    set(${setting} OFF)
+  endforeach()
+  set(CMAKE_POLICY_DEFAULT_CMP0126 NEW)
+  FetchContent_MakeAvailable(${package})
+  if(package STREQUAL hwy AND NOT TARGET hwy::hwy)
+    add_library(hwy::hwy ALIAS hwy)
+  endif()
+  # Keeps our warnings out of their headers.
+  get_target_property(fetched ${target} ALIASED_TARGET)
+  get_target_property(includes ${target} INTERFACE_INCLUDE_DIRECTORIES)
+  if(fetched AND includes)
+    set_property(TARGET ${fetched} PROPERTY INTERFACE_SYSTEM_INCLUDE_DIRECTORIES ${includes})
+  endif()
+endfunction()

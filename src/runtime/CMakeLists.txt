@@ -1,0 +1,4 @@
+add_library(shardrand_runtime STATIC gpu_runtime.cpp)
+target_include_directories(shardrand_runtime PUBLIC .)
+target_link_libraries(shardrand_runtime PUBLIC shardrand_core)
+shardrand_warnings(shardrand_runtime)

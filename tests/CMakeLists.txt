@@ -1,0 +1,40 @@
+shardrand_require(GTest 1.11 GTest::gtest_main)
+shardrand_require(hwy 1.0.3 hwy::hwy)
+
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(NOT RANDOM123_INCLUDE_DIR)
+  FetchContent_Declare(random123 GIT_REPOSITORY https://github.com/DEShawResearch/random123
+                       GIT_TAG v1.14.0 GIT_SHALLOW ON SOURCE_SUBDIR headers-only)
+  FetchContent_MakeAvailable(random123)
+  set(RANDOM123_INCLUDE_DIR ${random123_SOURCE_DIR}/include)
+endif()
+
+# Tests spend longer being compiled than being run.
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
+
+add_library(test_support STATIC support/cases.cpp support/oracle.cpp)
+target_include_directories(test_support PUBLIC support)
+target_include_directories(test_support SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(test_support PUBLIC shardrand_core GTest::gtest)
+shardrand_warnings(test_support)
+
+add_library(conformance OBJECT support/conformance.cpp)
+target_link_libraries(conformance PUBLIC test_support)
+shardrand_warnings(conformance)
+
+include(GoogleTest)
+
+# shardrand_add_test(NAME SOURCES ... [LIBRARIES ...]): one GoogleTest program, NAME_test.
+function(shardrand_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
+  shardrand_warnings(${name}_test)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${name})
+endfunction()
+
+shardrand_add_test(cpu
+  SOURCES cpu/conformance_test.cpp
+  LIBRARIES conformance shardrand::cpu hwy::hwy)
+target_include_directories(cpu_test PRIVATE ${PROJECT_SOURCE_DIR}/src/cpu)

@@ -1,0 +1,326 @@
+#include "conformance.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "shardrand/keys.hpp"
+
+namespace sr = shardrand;
+using cases::Bytes;
+using oracle::Sizes;
+using sr::DType;
+
+void Conformance::SetUp() {
+  if (const std::string obstacle = GetParam().obstacle(); !obstacle.empty()) {
+    GTEST_SKIP() << obstacle;
+  }
+}
+
+testing::AssertionResult Conformance::writes(const sr::Draw& draw, const Bytes& expected,
+                                             const Sizes& strides, std::int64_t shift) {
+  constexpr std::int64_t margin = 64;
+  const auto size = static_cast<std::int64_t>(sr::size_of(draw.dtype()));
+  const Sizes places = oracle::places({draw.shape().begin(), draw.shape().end()}, strides);
+  if (static_cast<std::size_t>(size) * places.size() != expected.size()) {
+    return testing::AssertionFailure() << "the draw has shape " << to_string(draw.shape());
+  }
+  const std::int64_t lowest = places.empty() ? 0 : *std::min_element(places.begin(), places.end());
+  const std::int64_t highest = places.empty() ? 0 : *std::max_element(places.begin(), places.end());
+  const std::int64_t origin = margin + shift - lowest;
+
+  Bytes memory(static_cast<std::size_t>((origin + highest + margin) * size), 0xA5);
+  Bytes wanted = memory;
+  auto element = expected.begin();
+  for (const std::int64_t place : places) {
+    std::copy_n(element, size, wanted.begin() + (origin + place) * size);
+    element += size;
+  }
+  GetParam().fill(draw, {memory.data() + origin * size, draw.dtype(), draw.shape(), strides},
+                  memory);
+  if (memory == wanted) return testing::AssertionSuccess();
+  const auto wrong = std::mismatch(memory.begin(), memory.end(), wanted.begin()).first;
+  return testing::AssertionFailure()
+         << "wrong at place " << (wrong - memory.begin()) / size - origin << " of a view of shape "
+         << to_string(draw.shape()) << ", strides " << to_string(sr::Dims(strides));
+}
+
+testing::AssertionResult Conformance::writes(const sr::Draw& draw, const Bytes& expected) {
+  return writes(draw, expected, {draw.strides().begin(), draw.strides().end()});
+}
+
+cases::Op Conformance::predictable(cases::Op op) {
+  const bool modelled = op.profile.gpu.vendor() == sr::Vendor::nvidia &&
+                        std::holds_alternative<sr::Normal>(op.sampler.distribution);
+  if (GetParam().hardware == op.profile.gpu.vendor() && !modelled) {
+    op.profile.math = sr::Math::portable;
+  }
+  return op;
+}
+
+namespace {
+
+Bytes whole_of(const cases::Op& op) {
+  return cases::bytes_from(op.draw(), op.state.seed, op.run_oracle().sources);
+}
+
+Sizes sizes_of(const sr::Dims& dims) { return {dims.begin(), dims.end()}; }
+
+cases::Op contiguous(const cases::Sampler& sampler, const sr::Profile& profile, sr::State state,
+                     const Sizes& shape) {
+  return {sampler, profile, state, shape, oracle::row_major_strides(shape)};
+}
+
+/// Those with kernels of their own on a GPU, and one that has none.
+std::vector<cases::Sampler> main_samplers() {
+  std::vector<cases::Sampler> chosen{{"randint", sr::RandInt{0, 100}, DType::int8, 4}};
+  for (const DType dtype : {DType::float32, DType::float64, DType::float16, DType::bfloat16}) {
+    const int lanes = dtype == DType::float64 ? 2 : 4;
+    chosen.push_back({"rand/" + to_string(dtype), sr::Uniform{}, dtype, lanes});
+    chosen.push_back({"randn/" + to_string(dtype), sr::Normal{}, dtype, lanes});
+  }
+  return chosen;
+}
+
+std::vector<oracle::Source> keyed_sources(const sr::Key& key, std::uint64_t count, DType dtype) {
+  const unsigned lanes = dtype == DType::float64 ? 2 : 4;
+  std::vector<oracle::Source> sources;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    sources.push_back({0, key.offset + i / lanes, static_cast<unsigned>(i % lanes)});
+  }
+  return sources;
+}
+
+TEST_P(Conformance, EverySamplerVendorAndMath) {
+  for (const cases::Sampler& sampler : cases::all_samplers()) {
+    for (const sr::Profile& profile : {sr::Profile{sr::Gpu::named("nvidia:1:256")},
+                                       {sr::Gpu::named("nvidia:1:512"), sr::Math::portable},
+                                       {sr::Gpu::named("amd:1:256")}}) {
+      const cases::Op op =
+          predictable(contiguous(sampler, profile, {0xFEDCBA9876543210, 8}, {2600}));
+      ASSERT_TRUE(writes(op.draw(), whole_of(op))) << op.describe();
+    }
+  }
+}
+
+TEST_P(Conformance, TailsAndUnalignedPointers) {
+  for (const cases::Sampler& sampler : main_samplers()) {
+    for (const std::int64_t size : {0, 1, 3, 63, 65, 255, 257, 1023, 1024, 1025, 2047, 3077}) {
+      const cases::Op op =
+          predictable(contiguous(sampler, sr::Gpu::named("nvidia:1:256"), {7, 0}, {size}));
+      const Bytes expected = whole_of(op);
+      for (const std::int64_t shift : {0, 1, 2, 4, 7}) {
+        ASSERT_TRUE(writes(op.draw(), expected, {1}, shift)) << op.describe() << " + " << shift;
+      }
+    }
+  }
+}
+
+TEST_P(Conformance, OneFillCrossesTheCounterCarry) {
+  for (const cases::Sampler& sampler : main_samplers()) {
+    for (const std::uint64_t offset : {(1ULL << 32) - 8, (1ULL << 34) - 8, ~0ULL - 1023}) {
+      const cases::Op op =
+          predictable(contiguous(sampler, sr::Gpu::named("nvidia:1:256"), {1, offset}, {5000}));
+      ASSERT_TRUE(writes(op.draw(), whole_of(op))) << op.describe();
+    }
+  }
+}
+
+TEST_P(Conformance, RealGpuAboveOneWave) {
+  const sr::Gpu gpu = sr::Gpu::named("t4");
+  for (const cases::Sampler& sampler : {cases::Sampler{"rand", sr::Uniform{}, DType::float32, 4},
+                                        {"randn", sr::Normal{}, DType::bfloat16, 4},
+                                        {"dropout", sr::DropoutMask{}, DType::float16, 4}}) {
+    const cases::Op op = predictable(contiguous(sampler, gpu, {42, 4}, {9 * gpu.wave() + 8}));
+    ASSERT_TRUE(writes(op.draw(), whole_of(op))) << op.describe();
+  }
+}
+
+TEST_P(Conformance, StridedTensorsFillInMemoryOrder) {
+  cases::Dice dice(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    const cases::Op op = predictable(dice.op(6000));
+    const Bytes expected = whole_of(op);
+    ASSERT_EQ(op.state.offset + op.draw().increment(), op.run_oracle().next_offset);
+    ASSERT_TRUE(writes(op.draw(), expected, op.strides, dice.between(0, 3))) << op.describe();
+
+    Sizes others = dice.strides(op.shape);
+    for (std::int64_t& stride : others) stride *= dice.one_in(4) ? -1 : 1;
+    ASSERT_TRUE(writes(op.draw(), expected, others)) << op.describe();
+  }
+}
+
+TEST_P(Conformance, SingleDeviceShardsArePartsOfTheWhole) {
+  cases::Dice dice(2);
+  for (int trial = 0; trial < 200; ++trial) {
+    const cases::Op op = predictable(dice.op(8000));
+    const cases::Sharding sharding = dice.sharding(op.shape);
+    SCOPED_TRACE(op.describe() + ", " + sharding.describe());
+    const Bytes whole = whole_of(op);
+    const std::uint64_t next_offset = op.run_oracle().next_offset;
+    for (std::int64_t rank = 0; rank < oracle::product(sharding.mesh); ++rank) {
+      sr::Generator generator = op.generator();
+      const sr::Draw local =
+          op.draw(generator, sharding.shard(op.shape, rank), sr::Seeding::single_device);
+      const auto owned = oracle::owned_indices(op.shape, sharding.mesh, sharding.placements, rank);
+      ASSERT_TRUE(writes(local, cases::pick(whole, oracle::gather(op.shape, owned), local.dtype())))
+          << "rank " << rank;
+      ASSERT_EQ(generator.offset(), next_offset);
+    }
+  }
+}
+
+TEST_P(Conformance, DTensorShardsRunTheLocalKernelAtTheirStart) {
+  cases::Dice dice(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    cases::Op op = predictable(dice.op(8000));
+    op.strides = oracle::row_major_strides(op.shape);
+    const cases::Sharding sharding = dice.sharding(op.shape);
+    SCOPED_TRACE(op.describe() + ", " + sharding.describe());
+    const sr::Shard shard =
+        sharding.shard(op.shape, dice.between(0, oracle::product(sharding.mesh) - 1));
+    const std::string name = op.sampler.name.substr(0, op.sampler.name.find('/'));
+    const bool tracked = name != "exponential" && name != "log-normal" && name != "cauchy" &&
+                         name != "geometric" && name != "random";
+
+    const cases::Op local =
+        contiguous(op.sampler, op.profile,
+                   {op.state.seed, op.state.offset + (tracked ? shard.start_increment() : 0)},
+                   sizes_of(shard.local_shape()));
+    sr::Generator generator = op.generator();
+    ASSERT_TRUE(writes(op.draw(generator, shard, sr::Seeding::dtensor), whole_of(local)));
+    ASSERT_EQ(generator.offset(),
+              tracked ? op.state.offset + shard.end_increment() : local.run_oracle().next_offset);
+  }
+}
+
+TEST_P(Conformance, SlicesAndShardsCompose) {
+  cases::Dice dice(4);
+  for (int trial = 0; trial < 400; ++trial) {
+    const cases::Op op = predictable(dice.op(8000));
+    sr::Draw part = op.draw();
+    Bytes expected = whole_of(op);
+    for (std::int64_t cuts = dice.between(1, 2); cuts > 0; --cuts) {
+      const Sizes shape = sizes_of(part.shape());
+      std::vector<Sizes> kept(shape.size());
+      if (dice.one_in(3)) {
+        const cases::Sharding sharding = dice.sharding(shape);
+        kept = oracle::owned_indices(shape, sharding.mesh, sharding.placements, 0);
+        part = part.shard(sharding.shard(shape, 0));
+      } else {
+        std::vector<sr::Range> ranges;
+        for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+          const std::int64_t start = dice.one_in(3) ? 0 : dice.between(0, shape[dim] / 2);
+          const std::int64_t stop =
+              shape[dim] - (dice.one_in(3) ? 0 : dice.between(0, shape[dim] / 2));
+          const std::int64_t step = dice.one_in(4) ? dice.between(2, 5) : 1;
+          ranges.push_back({start, stop, step});
+          for (std::int64_t i = start; i < stop; i += step) kept[dim].push_back(i);
+        }
+        part = part.slice(ranges);
+      }
+      expected = cases::pick(expected, oracle::gather(shape, kept), part.dtype());
+      ASSERT_TRUE(writes(part, expected)) << op.describe() << ", trial " << trial;
+    }
+  }
+}
+
+// Around the middle and the quarters, where launches meet, and at the far end.
+TEST_P(Conformance, SlicesOfGiantTensors) {
+  const cases::Sampler single{"randn", sr::Normal{}, DType::float32, 4};
+  const cases::Sampler complex{"rand", sr::Uniform{}, DType::complex128, 2};
+  const cases::Sampler bytes{"randint", sr::RandInt{0, 100}, DType::int8, 4};
+  const sr::Gpu gpu = sr::Gpu::named("a100");
+  const std::vector<cases::Op> ops = {
+      contiguous(single, gpu, {3, 12}, {1, (1LL << 30) + 1}),
+      contiguous(single, gpu, {3, 12}, {250'001, 12'289}),
+      contiguous(complex, gpu, {3, 12}, {3, 100'000'003}),
+      contiguous(bytes, gpu, {3, 12}, {1, (1LL << 31) - 1}),
+      contiguous(bytes, gpu, {3, 12}, {1, 1LL << 31}),
+      {single, gpu, {3, 12}, {70'001, 30'011}, {1, 70'001}},
+      {single, gpu, {3, 12}, {70'001, 3'000}, {40'000, 2}},
+      {single, gpu, {3, 12}, {5, 700'000'001}, {1LL << 32, 3}},
+      {single, gpu, {3, 12}, {9, 50}, {1LL << 40, 1}},
+  };
+  for (const cases::Op& op : ops) {
+    const oracle::Op reference = op.for_oracle();
+    for (std::int64_t quarter = 1; quarter <= 4; ++quarter) {
+      const std::int64_t row = op.shape[0] * quarter / 4;
+      const std::int64_t column = op.shape[1] * quarter / 4;
+      const sr::Range rows{std::max<std::int64_t>(row - 1, 0), std::min(row + 1, op.shape[0])};
+      const sr::Range columns{column - 11, std::min(column + 10, op.shape[1])};
+      std::vector<oracle::Source> sources;
+      for (std::int64_t i = rows.start; i < rows.stop; ++i) {
+        for (std::int64_t j = columns.start; j < columns.stop; ++j) {
+          for (std::int64_t part = 0; part < (reference.shape.size() == 3 ? 2 : 1); ++part) {
+            sources.push_back(oracle::find_element(reference, {i, j, part}).sources.at(0));
+          }
+        }
+      }
+      const sr::Draw slice = op.draw().slice({rows, columns});
+      ASSERT_TRUE(writes(slice, cases::bytes_from(slice, op.state.seed, sources))) << op.describe();
+    }
+    ASSERT_EQ(op.state.offset + op.draw().increment(),
+              oracle::find_element(reference, {0, 0, 0}).next_offset);
+  }
+}
+
+TEST_P(Conformance, KeysCountBlocksAndWrapWithoutACarry) {
+  for (const DType dtype : {DType::float32, DType::float64, DType::float16, DType::bfloat16}) {
+    for (const std::uint64_t offset : {0ULL, (1ULL << 32) - 301, ~0ULL - 77}) {
+      const sr::Key key{0x123456789ABCDEF, offset};
+      for (const sr::Draw& draw : {sr::draw(key, sr::Uniform{-0.3, 0.77}, dtype, {41, 73}),
+                                   sr::draw(key, sr::Normal{1, 2}, dtype, {41, 73})}) {
+        const Bytes whole =
+            cases::bytes_from(draw, key.seed, keyed_sources(key, 41ULL * 73, dtype));
+        ASSERT_TRUE(writes(draw, whole)) << offset;
+        ASSERT_TRUE(writes(draw, whole, {1, 41})) << offset;
+        ASSERT_TRUE(writes(draw.slice({{1, 40}}),
+                           {whole.begin() + static_cast<std::ptrdiff_t>(73 * size_of(dtype)),
+                            whole.end() - static_cast<std::ptrdiff_t>(73 * size_of(dtype))}));
+      }
+    }
+  }
+}
+
+TEST_P(Conformance, KeyBatchesBroadcast) {
+  const std::vector<sr::Key> keys = sr::split(sr::Key{5}, 6);
+  const auto* shared =
+      static_cast<const sr::Key*>(GetParam().share(keys.data(), keys.size() * sizeof(sr::Key)));
+  const sr::Draw draw =
+      sr::draw({shared, {2, 1, 3, 1, 1}}, sr::Normal{}, DType::float32, {2, 4, 3, 5, 27});
+  Bytes expected;
+  for (std::size_t slab = 0; slab < 24; ++slab) {
+    const sr::Key& key = keys[slab / 12 * 3 + slab % 3];
+    const Bytes part = cases::bytes_from(draw, key.seed, keyed_sources(key, 135, DType::float32));
+    expected.insert(expected.end(), part.begin(), part.end());
+  }
+  EXPECT_TRUE(writes(draw, expected));
+}
+
+TEST_P(Conformance, StateTensorsSupplyTheSeedAndABaseOffset) {
+  cases::Dice dice(5);
+  for (int trial = 0; trial < 60; ++trial) {
+    const cases::Op op = predictable(dice.op(6000));
+    const std::uint64_t relative = op.state.offset / 8 * 4;
+    const sr::State base{op.state.seed, op.state.offset - relative};
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): fills only read it
+    auto* fields = static_cast<std::uint64_t*>(const_cast<void*>(GetParam().share(&base, 16)));
+    sr::Generator generator(op.profile, sr::StateTensors{{fields, {1}}, {fields + 1, {1}}});
+    generator.set_offset(relative);
+    const sr::Shard all{op.shape, {1}, {sr::replicate()}, 0};
+    ASSERT_TRUE(writes(op.draw(generator, all, sr::Seeding::single_device), whole_of(op)))
+        << op.describe();
+  }
+}
+
+TEST_P(Conformance, RefusesAViewThatDoesNotFit) {
+  const sr::Draw draw =
+      sr::Generator(sr::Gpu::named("a100"), 0).draw(sr::Uniform{}, DType::float32, {2, 3});
+  Bytes memory(64, 0xA5);
+  EXPECT_THROW(GetParam().fill(draw, {memory.data(), DType::float32, {3, 2}}, memory), sr::Error);
+  EXPECT_THROW(GetParam().fill(draw, {memory.data(), DType::float32, {6}}, memory), sr::Error);
+  EXPECT_THROW(GetParam().fill(draw, {memory.data(), DType::int32, {2, 3}}, memory), sr::Error);
+  EXPECT_EQ(memory, Bytes(64, 0xA5));
+}
+
+}  // namespace
