@@ -41,7 +41,7 @@ SHARDRAND_HOST_DEVICE constexpr Key fold_in(const Key& key, std::uint64_t data) 
 
 /// `count` new keys for each of `keys`, with the new dim first.
 inline std::vector<Key> split(const std::vector<Key>& keys, std::int64_t count = 2) {
-  if (count < 1) detail::refuse("count", "expected 1 or more keys, got ", count);
+  if (count < 1) detail::refuse("split", "expected 1 or more keys, got ", count);
   std::vector<Key> result;
   result.reserve(static_cast<std::size_t>(numel({count, static_cast<std::int64_t>(keys.size())})));
   for (std::int64_t data = 0; data < count && !keys.empty(); ++data) {
@@ -115,10 +115,10 @@ template <class Distribution>
     broadcasts = batch.shape[dim] == 1 || batch.shape[dim] == shape[dim];
   }
   if (!broadcasts) {
-    detail::refuse("keys", "expected a batch that broadcasts to ", shape, ", got ", batch.shape);
+    detail::refuse("key", "expected a batch that broadcasts to ", shape, ", got ", batch.shape);
   }
   if (result.numel() == 0) return result;
-  if (batch.keys == nullptr) detail::refuse("keys", "expected ", batch.shape, " keys, got null");
+  if (batch.keys == nullptr) detail::refuse("key", "expected ", batch.shape, " keys, got null");
 
   detail::Layout& layout = detail::DrawAccess::plan(result).layout;
   layout.keys = {&batch.keys->seed, shape, 0};

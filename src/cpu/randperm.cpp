@@ -36,9 +36,11 @@ int key_bits_for(std::int64_t length) {
 
 Permutation plan_permutation(Generator& generator, DType dtype, std::int64_t length) {
   detail::require_dtype("randperm", dtype, detail::Accepts::numbers);
-  if (numel({length}) - 1 > detail::counts_to(dtype)) {
-    detail::refuse("shape", "expected at most ", detail::counts_to(dtype) + 1,
-                   " elements for a permutation in ", dtype, ", got ", length);
+  // PyTorch's tie-breaking kernel counts in an int.
+  const std::int64_t longest = std::min<std::int64_t>(detail::counts_to(dtype), INT32_MAX - 1) + 1;
+  if (numel({length}) > longest) {
+    detail::refuse("shape", "expected at most ", longest, " elements for a permutation in ", dtype,
+                   ", got ", length);
   }
   const int bits = key_bits_for(length);
   const Draw keys = bits <= 32

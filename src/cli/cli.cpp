@@ -1,0 +1,188 @@
+#include "cli.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "commands.hpp"
+#include "output_file.hpp"
+
+namespace shardrand::cli {
+namespace {
+
+struct Group {
+  std::string_view title;  // empty hides the options from --help
+  std::vector<OptionHelp> options;
+};
+
+constexpr OptionHelp shape{"shape", "SIZES", "Of the whole tensor, like 4,1024; \"\" is a scalar"};
+constexpr OptionHelp dtype{"dtype", "DTYPE", "PyTorch's name, like float32 or bfloat16"};
+constexpr OptionHelp strides{"strides", "STEPS", "Its strides in elements; output stays row-major"};
+constexpr OptionHelp gpu{"gpu", "NAME", "See `shardrand gpus`; or nvidia:SMS:THREADS (h100-sxm)"};
+constexpr OptionHelp torch{"torch", "VERSION", "The PyTorch whose rules apply (2.14)"};
+constexpr OptionHelp math{"math", "gpu|portable", "The GPU's own bits, or faster arithmetic (gpu)"};
+constexpr OptionHelp slice{"slice", "RANGES", "Only this part, like 0:4,:,8:16"};
+constexpr OptionHelp mesh{"mesh", "SIZES", "The device mesh, like 4,2"};
+constexpr OptionHelp placements{"placements", "LIST", "One per mesh dim: R, P, S0 or SS0:2"};
+constexpr OptionHelp rank{"rank", "N", "Only this rank, counted row-major over the mesh"};
+constexpr OptionHelp single_device{"single-device", "", "Shards are parts of the unsharded tensor"};
+constexpr OptionHelp output{"output", "FILE", ".npy, .safetensors, or else raw; - is stdout"};
+constexpr OptionHelp json{"json", "", "Print only a JSON summary"};
+constexpr OptionHelp key{"key", "KEY", "A stateless key: SEED, SEED,OFFSET, or a .npy of keys"};
+constexpr OptionHelp fold{"fold-in", "N,...", "Fold these numbers into the key, in order"};
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "shardrand " SHARDRAND_VERSION);
+    app_.footer("Example: shardrand randn --seed 42 --shape 1,16,128,128 --gpu a100 -o noise.npy");
+    app_.get_formatter()->column_width(32);
+    app_.require_subcommand(0, 1);
+    add_drawing_commands();
+    add("key", "Derive stateless keys: key, fold_in, split", run_key,
+        {{"Options", {key, fold, {"split", "N", "Then split into N keys"}, output, json}}});
+    add("plan", "Each rank's shard and offsets, and which streams overlap", run_plan,
+        {{"Layout", {shape, mesh, placements, rank, single_device}},
+         {"Options", {dtype, gpu, torch, json}}});
+    add("gpus", "The GPUs that are known by name", run_gpus, {{"Options", {json}}});
+  }
+
+  void execute(const std::vector<std::string>& arguments) {
+    require_command(arguments);
+    try {
+      app_.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::CallForVersion& version) {
+      print(version.what() + std::string("\n"));
+    } catch (const CLI::Success&) {
+      print(app_.help());
+    }
+  }
+
+ private:
+  void add_drawing_commands() {
+    const Group generator{
+        "Generator",
+        {{"seed", "N", "As in torch.manual_seed"},
+         {"offset", "N", "In words; a multiple of 4 (0)"},
+         {"state", "STATE", "torch.cuda.get_rng_state(): a file, or as printed"}}};
+    const Group profile{"Whose numbers", {gpu, torch, math}};
+    const Group part{"Part", {slice, mesh, placements, rank, single_device}};
+    const Group result{"Output",
+                       {output,
+                        json,
+                        {"dry-run", "", "Do the arithmetic, and draw nothing"},
+                        {"backend", "cpu|cuda|hip", "Where to compute (cpu)"},
+                        {"threads", "N", "At most this many CPU threads (all)"}}};
+    for (const SamplerCommand& command : sampler_commands()) {
+      Group source = generator;
+      if (command.takes_keys) source.options.insert(source.options.end(), {key, fold});
+      add(command.name, command.help,
+          [&command](const Options& options) { run_sampler(command, options); },
+          {{"Parameters", command.parameters},
+           source,
+           {"Tensor", {shape, dtype, strides}},
+           profile,
+           part,
+           result});
+    }
+    // Accepted here only to be refused with the reason.
+    const Group unsupported{"", {slice, mesh, placements, rank, single_device, strides}};
+    add("randperm", "A permutation of 0 to N - 1: torch.randperm", run_randperm,
+        {generator,
+         {"Tensor", {{"shape", "N", "The length"}, dtype}},
+         profile,
+         result,
+         unsupported});
+  }
+
+  void add(std::string_view name, std::string_view help,
+           const std::function<void(const Options&)>& action, const std::vector<Group>& groups) {
+    CLI::App* command = app_.add_subcommand(std::string(name), std::string(help));
+    for (const Group& group : groups) {
+      for (const OptionHelp& option : group.options) {
+        add_option(*command, option)->group(std::string(group.title));
+      }
+    }
+    command->final_callback([this, action] { action(options_); });
+  }
+
+  CLI::Option* add_option(CLI::App& command, const OptionHelp& option) {
+    const std::string name(option.name);
+    const std::string flags = (name == "output" ? "-o,--" : "--") + name;
+    const std::string help(option.help);
+    if (option.value.empty()) {
+      return command.add_flag_callback(
+          flags, [this, name] { options_.set(name, ""); }, help);
+    }
+    const auto store = [this, name](const CLI::results_t& values) {
+      options_.set(name, values.back());
+      return true;
+    };
+    return command.add_option(flags, CLI::callback_t(store), help)
+        ->type_name(std::string(option.value));
+  }
+
+  void require_command(const std::vector<std::string>& arguments) const {
+    const std::string first = arguments.empty() ? "" : arguments[0];
+    if (first == "-h" || first == "--help" || first == "--version") return;
+    std::string names;
+    for (const CLI::App* command : app_.get_subcommands({})) {
+      if (command->get_name() == first) return;
+      names += (names.empty() ? "" : ", ") + command->get_name();
+    }
+    throw CLI::ValidationError("expected a command (" + names + ") or --help, got \"" + first +
+                               '"');
+  }
+
+  CLI::App app_{"PyTorch's GPU random streams, shard by shard, on any machine.", "shardrand"};
+  Options options_;
+};
+
+/// CLI11 would read `--shape=` as waiting for the next argument.
+std::vector<std::string> with_empty_values_split(int argc, const char* const* argv) {
+  std::vector<std::string> arguments;
+  for (int i = 1; i < argc; ++i) {
+    std::string& argument = arguments.emplace_back(argv[i]);
+    if (argument.rfind("--", 0) != 0 || argument.find('=') != argument.size() - 1) continue;
+    argument.pop_back();
+    arguments.emplace_back();
+  }
+  return arguments;
+}
+
+int report(int status, std::string message) {
+  std::replace_if(
+      message.begin(), message.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  std::fprintf(stderr, "shardrand: %s\n", message.c_str());
+  return status;
+}
+
+}  // namespace
+
+int run(int argc, const char* const* argv) {
+  constexpr int failed = 1;
+  constexpr int bad_input = 2;
+  // These become errors from write(), after which an unfinished file can be removed.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    CommandLine().execute(with_empty_values_split(argc, argv));
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return report(bad_input, error.what());
+  } catch (const Error& error) {
+    return error.kind() == Error::Kind::argument
+               ? report(bad_input, std::string("--") + error.what())
+               : report(failed, std::string("--backend ") + error.what());
+  } catch (const std::bad_alloc&) {
+    return report(failed, "out of memory");
+  } catch (const std::exception& error) {
+    return report(failed, error.what());
+  }
+}
+
+}  // namespace shardrand::cli

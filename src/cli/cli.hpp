@@ -1,0 +1,8 @@
+#pragma once
+
+namespace shardrand::cli {
+
+/// The `shardrand` command. Returns 0, 2 for bad input, or 1 for a failure while running.
+int run(int argc, const char* const* argv);
+
+}  // namespace shardrand::cli
