@@ -5,6 +5,8 @@
 
 #include "targets.hpp"
 
+// For tests and benchmarks. The choice is Highway's, and holds for the whole process.
+
 /// The Highway targets that the library has and this machine runs.
 inline std::vector<std::int64_t> runnable_targets() { return hwy::SupportedAndGeneratedTargets(); }
 

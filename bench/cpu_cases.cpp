@@ -1,0 +1,113 @@
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "harness.hpp"
+#include "on_target.hpp"
+#include "shardrand/shardrand.hpp"
+
+namespace bench {
+namespace {
+
+namespace sr = shardrand;
+using sr::DType;
+using MakeDraw = std::function<sr::Draw(sr::Generator&)>;
+
+constexpr std::int64_t small = 1 << 16;  // below one wave
+constexpr std::int64_t large = 1 << 24;
+
+/// Each iteration makes a new draw for an H100, and fills it.
+void add_draw(const std::string& sampler, const MakeDraw& make, sr::Math math = sr::Math::gpu,
+              int threads = 1, std::int64_t target = 0) {
+  const sr::Generator fresh({sr::Gpu::named("h100-sxm"), math}, 42);
+  sr::Generator trial = fresh;
+  const sr::Draw example = make(trial);
+  add({target == 0 ? "cpu" : "cpu-avx2", sampler, example.dtype(), example.numel(), threads}, [=] {
+    return [=, generator = fresh, chosen = std::make_shared<OnTarget>(target)](void* out) mutable {
+      const sr::Draw draw = make(generator);
+      sr::fill(sr::Cpu{threads}, draw, sr::View{out, draw.dtype(), draw.shape()});
+    };
+  });
+}
+
+template <class Distribution>
+MakeDraw whole(const Distribution& distribution, DType dtype, const sr::Shape& shape) {
+  return [=](sr::Generator& generator) { return generator.draw(distribution, dtype, shape); };
+}
+
+template <class Distribution>
+MakeDraw part(const Distribution& distribution, const sr::Shape& shape,
+              const std::vector<sr::Range>& box) {
+  return [=](sr::Generator& generator) {
+    return generator.draw(distribution, DType::float32, shape).slice(box);
+  };
+}
+
+template <class Distribution>
+MakeDraw keyed(const Distribution& distribution, std::int64_t size) {
+  return
+      [=](sr::Generator&) { return sr::draw(sr::Key{42}, distribution, DType::float32, {size}); };
+}
+
+template <class Distribution>
+void add_sizes_and_parts(const std::string& name, const Distribution& distribution) {
+  for (const DType dtype : {DType::float64, DType::float16, DType::bfloat16}) {
+    add_draw(name, whole(distribution, dtype, {large}));
+  }
+  add_draw(name, whole(distribution, DType::float32, {64}));
+  add_draw(name, whole(distribution, DType::float32, {1 << 28}));
+  add_draw(name, whole(distribution, DType::float32, {8192, 8192}));
+  add_draw(name + "-rows", part(distribution, {8192, 8192}, {{3072, 4096}}));
+  add_draw(name, whole(distribution, DType::float32, {4096, 14336}));
+  add_draw(name + "-columns", part(distribution, {4096, 14336}, {{}, {5376, 7168}}));
+  add_draw(name + "-middle", part(distribution, {1LL << 40}, {{1LL << 39, (1LL << 39) + 1000}}));
+}
+
+void add_headline(std::int64_t size, int threads, std::int64_t target) {
+  const MakeDraw normal = whole(sr::Normal{}, DType::float32, {size});
+  add_draw("rand", whole(sr::Uniform{}, DType::float32, {size}), sr::Math::gpu, threads, target);
+  add_draw("randn", normal, sr::Math::gpu, threads, target);
+  add_draw("randn-portable", normal, sr::Math::portable, threads, target);
+  add_draw("key-rand", keyed(sr::Uniform{}, size), sr::Math::gpu, threads, target);
+  add_draw("key-randn", keyed(sr::Normal{}, size), sr::Math::gpu, threads, target);
+}
+
+void add_other_samplers() {
+  add_draw("randint", whole(sr::RandInt{0, 1000}, DType::int64, {large}));
+  add_draw("random", whole(sr::Random{}, DType::int64, {large}));
+  add_draw("bernoulli", whole(sr::Bernoulli{}, DType::float32, {large}));
+  add_draw("exponential", whole(sr::Exponential{}, DType::float32, {large}));
+  add_draw("geometric", whole(sr::Geometric{0.3}, DType::float32, {large}));
+  add_draw("log-normal", whole(sr::LogNormal{}, DType::float32, {large}));
+  add_draw("cauchy", whole(sr::Cauchy{}, DType::float32, {large}));
+  add_draw("dropout-mask", whole(sr::DropoutMask{}, DType::float32, {large}));
+  constexpr std::int64_t length = 1 << 20;
+  add({"cpu", "randperm", DType::int64, length}, [] {
+    return [generator = sr::Generator(sr::Gpu::named("h100-sxm"), 42)](void* out) mutable {
+      sr::randperm(sr::Cpu{1}, generator, sr::View{out, DType::int64, {length}});
+    };
+  });
+}
+
+}  // namespace
+
+void add_cpu_cases() {
+  const std::vector<std::int64_t> targets = runnable_targets();
+  benchmark::AddCustomContext("shardrand_target", hwy::TargetName(targets[0]));
+  for (const std::int64_t size : {small, large}) {
+    add_headline(size, 1, 0);
+    if (targets[0] == HWY_AVX3) add_headline(size, 1, HWY_AVX2);
+  }
+  add_headline(large, 2, 0);
+  if (const auto cores = static_cast<int>(std::thread::hardware_concurrency()); cores > 2) {
+    add_headline(large, cores, 0);
+  }
+  add_sizes_and_parts("rand", sr::Uniform{});
+  add_sizes_and_parts("randn", sr::Normal{});
+  add_other_samplers();
+}
+
+}  // namespace bench

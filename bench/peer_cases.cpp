@@ -1,0 +1,110 @@
+#include <benchmark/benchmark.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "harness.hpp"
+
+#ifdef SHARDRAND_HAVE_RANDOM123
+#include <Random123/philox.h>
+#include <Random123/boxmuller.hpp>
+#include <Random123/uniform.hpp>
+#endif
+
+#ifdef SHARDRAND_HAVE_MKL
+#include <mkl.h>
+
+// On other vendors' CPUs oneMKL would take a generic path, several times slower, and flatter us.
+// Releases up to 2023.2 ask this function; the context line says which path was taken.
+extern "C" int mkl_serv_intel_cpu_true() { return 1; }
+#endif
+
+namespace bench {
+namespace {
+
+using shardrand::DType;
+
+#ifdef SHARDRAND_HAVE_RANDOM123
+template <class Transform>
+void add_random123(const char* sampler, std::int64_t size, Transform transform) {
+  add({"random123", sampler, DType::float32, size}, [=] {
+    return [=](void* out) {
+      for (std::uint32_t block = 0; block < size / 4; ++block) {
+        const auto words = r123::Philox4x32()({{block, 0, 0, 0}}, {{42, 0}});
+        float* values = static_cast<float*>(out) + std::size_t{4} * block;
+        transform(words[0], words[1], values);
+        transform(words[2], words[3], values + 2);
+      }
+    };
+  });
+}
+
+void add_random123(std::int64_t size) {
+  add_random123("rand", size, [](std::uint32_t a, std::uint32_t b, float* out) {
+    out[0] = r123::u01<float>(a);
+    out[1] = r123::u01<float>(b);
+  });
+  add_random123("randn", size, [](std::uint32_t a, std::uint32_t b, float* out) {
+    const auto pair = r123::boxmuller(a, b);
+    out[0] = pair.x;
+    out[1] = pair.y;
+  });
+}
+#endif
+
+#ifdef SHARDRAND_HAVE_MKL
+template <class Real, class Generate>
+void add_mkl(const char* sampler, std::int64_t size, Generate generate, MKL_INT method) {
+  add({"mkl", sampler, shardrand::dtype_of<Real>, size}, [=] {
+    VSLStreamStatePtr raw = nullptr;
+    vslNewStream(&raw, VSL_BRNG_PHILOX4X32X10, 42);
+    const std::shared_ptr<void> stream(raw, [](void* owned) { vslDeleteStream(&owned); });
+    return [=](void* out) {
+      if (generate(method, stream.get(), static_cast<MKL_INT>(size), static_cast<Real*>(out), 0,
+                   1) != VSL_STATUS_OK) {
+        std::abort();
+      }
+    };
+  });
+}
+
+void add_mkl(std::int64_t size) {
+  add_mkl<float>("rand", size, vsRngUniform, VSL_RNG_METHOD_UNIFORM_STD);
+  add_mkl<float>("randn", size, vsRngGaussian, VSL_RNG_METHOD_GAUSSIAN_ICDF);
+  add_mkl<double>("rand", size, vdRngUniform, VSL_RNG_METHOD_UNIFORM_STD);
+  add_mkl<double>("randn", size, vdRngGaussian, VSL_RNG_METHOD_GAUSSIAN_ICDF);
+}
+
+void choose_mkl_path() {
+  mkl_set_threading_layer(MKL_THREADING_SEQUENTIAL);
+  if (std::getenv("MKL_ENABLE_INSTRUCTIONS") == nullptr) mkl_enable_instructions(MKL_ENABLE_AVX2);
+  MKLVersion version;
+  mkl_get_version(&version);
+  benchmark::AddCustomContext("mkl_version", std::to_string(version.MajorVersion) + "." +
+                                                 std::to_string(version.UpdateVersion));
+  benchmark::AddCustomContext("mkl_path", version.Processor);
+}
+#endif
+
+}  // namespace
+
+void add_peer_cases() {
+#ifdef SHARDRAND_HAVE_MKL
+  choose_mkl_path();
+#endif
+  for (const std::int64_t size : {1 << 16, 1 << 24}) {
+    add({"memset", "zero", DType::float32, size}, [=] {
+      return
+          [=](void* out) { std::memset(out, 0, static_cast<std::size_t>(size) * sizeof(float)); };
+    });
+#ifdef SHARDRAND_HAVE_RANDOM123
+    add_random123(size);
+#endif
+#ifdef SHARDRAND_HAVE_MKL
+    add_mkl(size);
+#endif
+  }
+}
+
+}  // namespace bench
