@@ -7,4 +7,7 @@ if(TARGET shardrand_cpu AND (SHARDRAND_CLI OR SHARDRAND_TESTS OR SHARDRAND_PYTHO
   add_subdirectory(npy)
   add_subdirectory(cli)
   add_subdirectory(fit_sine)
+  if(SHARDRAND_PYTHON)
+    add_subdirectory(python)
+  endif()
 endif()

@@ -1,0 +1,11 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(shardrand_python NB_SUPPRESS_WARNINGS module.cpp target.cpp)
+set_target_properties(shardrand_python PROPERTIES OUTPUT_NAME _core)
+target_compile_definitions(shardrand_python PRIVATE SHARDRAND_VERSION="${PROJECT_VERSION}")
+target_link_libraries(shardrand_python PRIVATE shardrand_cli shardrand_runtime)
+shardrand_warnings(shardrand_python)
+install(TARGETS shardrand_python LIBRARY DESTINATION shardrand COMPONENT python)

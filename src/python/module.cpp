@@ -1,0 +1,246 @@
+// shardrand._core: the library as it is, for the Python layer to dress. _core.pyi has its types.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstdint>
+#include <exception>
+#include <new>
+#include <optional>
+#include <string_view>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "cli.hpp"
+#include "parse.hpp"
+#include "shardrand/shardrand.hpp"
+#include "target.hpp"
+
+namespace nb = nanobind;
+
+namespace shardrand::python {
+namespace {
+
+using Sizes = std::vector<std::int64_t>;
+using Distribution = std::variant<Uniform, Normal, LogNormal, Exponential, Cauchy, Geometric,
+                                  Bernoulli, RandInt, Random, DropoutMask>;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+nb::tuple tuple_of(const Dims& dims) {
+  return nb::tuple(nb::cast(Sizes(dims.begin(), dims.end())));
+}
+
+std::vector<Placement> placements_in(std::string_view text) {
+  return cli::parse_placements("placements", text);
+}
+
+void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const bool is_argument = error.kind() == Error::Kind::argument;
+    PyErr_SetString(is_argument ? PyExc_ValueError : PyExc_RuntimeError, error.what());
+  }
+}
+
+template <class Enum>
+void bind_enum(nb::module_& module, const char* name, Enum last) {
+  nb::enum_<Enum> bound(module, name);
+  for (int number = 0; number <= static_cast<int>(last); ++number) {
+    const auto value = static_cast<Enum>(number);
+    bound.value(to_string(value).c_str(), value);
+  }
+}
+
+void bind_profiles(nb::module_& module) {
+  bind_enum(module, "DType", DType::int64);
+  bind_enum(module, "Vendor", Vendor::amd);
+  bind_enum(module, "Math", Math::portable);
+  module.def("parse_dtype", [](std::string_view text) { return cli::parse_dtype("dtype", text); });
+  module.def("gpu_names", &Gpu::names);
+  nb::class_<Profile>(module, "Profile")
+      .def("__init__",
+           [](Profile* self, std::string_view gpu, std::string_view torch, Math math) {
+             new (self) Profile(Gpu::named(gpu), Torch::named(torch), math);
+           })
+      .def_prop_ro("gpu", [](const Profile& self) { return to_string(self.gpu); })
+      .def_prop_ro("torch", [](const Profile& self) { return to_string(self.torch); })
+      .def_prop_ro("math", [](const Profile& self) { return to_string(self.math); });
+}
+
+void bind_distributions(nb::module_& module) {
+  nb::class_<Uniform>(module, "Uniform").def(nb::init<double, double>());
+  nb::class_<Normal>(module, "Normal").def(nb::init<double, double>());
+  nb::class_<LogNormal>(module, "LogNormal").def(nb::init<double, double>());
+  nb::class_<Exponential>(module, "Exponential").def(nb::init<double>());
+  nb::class_<Cauchy>(module, "Cauchy").def(nb::init<double, double>());
+  nb::class_<Geometric>(module, "Geometric").def(nb::init<double>());
+  nb::class_<Bernoulli>(module, "Bernoulli").def(nb::init<double>());
+  nb::class_<RandInt>(module, "RandInt").def(nb::init<std::int64_t, std::optional<std::int64_t>>());
+  nb::class_<Random>(module, "Random").def(nb::init<>());
+  nb::class_<DropoutMask>(module, "DropoutMask").def(nb::init<double, std::uint64_t>());
+}
+
+void bind_shards(nb::module_& module) {
+  nb::enum_<Seeding>(module, "Seeding")
+      .value("dtensor", Seeding::dtensor)
+      .value("single-device", Seeding::single_device);
+  module.def("placement_names", [](std::string_view text) {
+    nb::list names;
+    for (const Placement& placement : placements_in(text)) names.append(to_string(placement));
+    return nb::tuple(names);
+  });
+
+  nb::class_<Shard>(module, "Shard")
+      .def("__init__",
+           [](Shard* self, const Sizes& shape, const Sizes& mesh, std::string_view placements,
+              std::int64_t rank) {
+             new (self) Shard(shape, Mesh(mesh), placements_in(placements), rank);
+           })
+      .def_prop_ro("local_shape", [](const Shard& self) { return tuple_of(self.local_shape()); })
+      .def_prop_ro("global_offset",
+                   [](const Shard& self) { return tuple_of(self.global_offset()); })
+      .def_prop_ro("start_increment", &Shard::start_increment)
+      .def_prop_ro("end_increment", &Shard::end_increment);
+
+  module.def("find_overlaps", [](const Profile& profile, DType dtype, const Sizes& shape,
+                                 const Sizes& mesh, std::string_view placements) {
+    nb::list rows;
+    for (const auto& [rank, same_op, later] :
+         find_overlaps(profile, dtype, shape, Mesh(mesh), placements_in(placements))) {
+      rows.append(later ? nb::make_tuple(rank, same_op, later->rank, later->ops_later)
+                        : nb::make_tuple(rank, same_op, nb::none(), nb::none()));
+    }
+    return rows;
+  });
+}
+
+void bind_draws(nb::module_& module) {
+  nb::class_<Target>(module, "Target")
+      .def("__init__",
+           [](Target* self, std::uintptr_t address, DType dtype, const Sizes& shape,
+              const Sizes& strides, std::optional<Vendor> vendor, int device) {
+             const View view(detail::bit_cast<void*>(address), dtype, shape, strides);
+             new (self) Target{view, vendor, device, {}};
+           })
+      .def_prop_ro("dtype", [](const Target& self) { return self.view.dtype(); })
+      .def_prop_ro("shape", [](const Target& self) { return tuple_of(self.view.shape()); })
+      .def_prop_ro("strides", [](const Target& self) { return tuple_of(self.view.strides()); })
+      .def_prop_ro("on_host", [](const Target& self) { return !self.vendor; });
+  module.def("borrow", &borrow, nb::arg().none());
+
+  nb::class_<Draw>(module, "Draw")
+      .def_prop_ro("dtype", &Draw::dtype)
+      .def_prop_ro("shape", [](const Draw& self) { return tuple_of(self.shape()); })
+      .def_prop_ro("strides", [](const Draw& self) { return tuple_of(self.strides()); })
+      .def_prop_ro("increment", &Draw::increment)
+      .def("shard", &Draw::shard)
+      .def("slice",
+           [](const Draw& self,
+              const std::vector<std::tuple<std::int64_t, std::int64_t, std::int64_t>>& bounds) {
+             std::vector<Range> ranges;
+             ranges.reserve(bounds.size());
+             for (const auto& [start, stop, step] : bounds) ranges.push_back({start, stop, step});
+             return self.slice(ranges);
+           })
+      .def("fill", &python::fill, WithoutGil());
+}
+
+void bind_generator(nb::module_& module) {
+  const auto strides_or_contiguous = [](const std::optional<Sizes>& strides, const Shape& shape) {
+    return strides ? Strides(*strides) : contiguous_strides(shape);
+  };
+  nb::class_<Generator>(module, "Generator")
+      .def(nb::init<const Profile&, std::uint64_t>())
+      .def("copy", [](const Generator& self) { return self; })
+      .def_prop_ro("profile", &Generator::profile)
+      .def_prop_rw(
+          "seed", [](const Generator& self) { return self.state().seed; }, &Generator::manual_seed)
+      .def_prop_rw("offset", &Generator::offset, &Generator::set_offset)
+      .def_prop_rw(
+          "state",
+          [](const Generator& self) {
+            const auto bytes = self.state().to_bytes();
+            return nb::bytes(bytes.data(), bytes.size());
+          },
+          [](Generator& self, const nb::bytes& bytes) {
+            self.set_state(State::from_bytes(bytes.data(), bytes.size()));
+          })
+      .def("draw",
+           [=](Generator& self, const Distribution& distribution, DType dtype, const Sizes& shape,
+               const std::optional<Sizes>& given) {
+             const Strides strides = strides_or_contiguous(given, shape);
+             return std::visit(
+                 [&](auto chosen) { return self.draw(chosen, dtype, shape, strides); },
+                 distribution);
+           })
+      .def("draw_shard",
+           [=](Generator& self, const Distribution& distribution, DType dtype, const Shard& owner,
+               Seeding seeding, const std::optional<Sizes>& given) {
+             const Strides strides = strides_or_contiguous(given, owner.global_shape());
+             return std::visit(
+                 [&](auto chosen) { return self.draw(chosen, dtype, owner, seeding, strides); },
+                 distribution);
+           })
+      .def(
+          "randperm",
+          [](Generator& self, const Target& host, int threads) {
+            randperm(Cpu{threads}, self, host.view);
+          },
+          WithoutGil())
+      .def("skip_randperm", &skip_randperm);
+}
+
+void bind_keys(nb::module_& module) {
+  using Rows = nb::ndarray<std::uint64_t, nb::shape<-1, 2>, nb::c_contig>;
+  using Column = nb::ndarray<const std::uint64_t, nb::ndim<1>>;
+  module.def("fold_in_place", [](const Rows& rows, const Column& data) {
+    auto* const keys = reinterpret_cast<Key*>(rows.data());
+    for (std::size_t row = 0; row < rows.shape(0); ++row) keys[row] = fold_in(keys[row], data(row));
+  });
+  // The draw of a batch points into `words`.
+  module.def("draw_keyed", [](const nb::bytes& words, const Sizes& batch,
+                              const std::variant<Uniform, Normal>& distribution, DType dtype,
+                              const Sizes& shape) {
+    if (words.size() / sizeof(Key) != static_cast<std::size_t>(numel(batch))) {
+      detail::refuse("keys", "expected a batch of ", Shape(batch), ", got ", words.size(),
+                     " bytes");
+    }
+    const auto* const keys = static_cast<const Key*>(words.data());
+    return std::visit(
+        [&](auto chosen) {
+          return batch.empty() ? draw(*keys, chosen, dtype, shape)
+                               : draw(KeyBatch{keys, batch}, chosen, dtype, shape);
+        },
+        distribution);
+  });
+}
+
+int run_command(const std::vector<nb::bytes>& arguments) {
+  std::vector<const char*> argv;
+  argv.reserve(arguments.size());
+  for (const nb::bytes& argument : arguments) argv.push_back(argument.c_str());
+  return cli::run(static_cast<int>(argv.size()), argv.data());
+}
+
+}  // namespace
+}  // namespace shardrand::python
+
+NB_MODULE(_core, module) {
+  using namespace shardrand::python;
+  nb::set_leak_warnings(false);  // they would blame us for whatever a program holds at exit
+  nb::register_exception_translator(translate_error);
+  module.attr("version") = SHARDRAND_VERSION;
+  bind_profiles(module);
+  bind_distributions(module);
+  bind_shards(module);
+  bind_draws(module);
+  bind_generator(module);
+  bind_keys(module);
+  module.def("run_command", &run_command);
+}

@@ -1,0 +1,86 @@
+import enum
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Sizes = Sequence[int]
+
+version: str
+
+class DType(enum.Enum):
+    float32 = ...  # and PyTorch's other names
+
+class Vendor(enum.Enum):
+    nvidia = ...
+    amd = ...
+
+class Math(enum.Enum):
+    gpu = ...
+    portable = ...
+
+class Seeding(enum.Enum):
+    dtensor = ...  # and "single-device"
+
+class Profile:
+    gpu: str
+    torch: str
+    math: str
+    def __init__(self, gpu: str, torch: str, math: Math, /) -> None: ...
+
+class Shard:
+    local_shape: tuple[int, ...]
+    global_offset: tuple[int, ...]
+    start_increment: int
+    end_increment: int
+    def __init__(self, shape: _Sizes, mesh: _Sizes, placements: str, rank: int, /) -> None: ...
+
+class Target:
+    dtype: DType
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    on_host: bool
+    def __init__(
+        self,
+        address: int,
+        dtype: DType,
+        shape: _Sizes,
+        strides: _Sizes,
+        vendor: Vendor | None,
+        device: int,
+        /,
+    ) -> None: ...
+
+class Draw:
+    dtype: DType
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    increment: int
+    def shard(self, owner: Shard, /) -> Draw: ...
+    def slice(self, bounds: Sequence[tuple[int, int, int]], /) -> Draw: ...
+    def fill(self, target: Target, threads: int, stream: int, /) -> None: ...
+
+class Generator:
+    profile: Profile
+    seed: int
+    offset: int
+    state: bytes
+    def __init__(self, profile: Profile, seed: int, /) -> None: ...
+    def copy(self) -> Generator: ...
+    def draw(self, op: object, dtype: DType, shape: _Sizes, strides: _Sizes | None, /) -> Draw: ...
+    def draw_shard(
+        self, op: object, dtype: DType, owner: Shard, seeding: Seeding, strides: _Sizes | None, /
+    ) -> Draw: ...
+    def randperm(self, host: Target, threads: int, /) -> None: ...
+    def skip_randperm(self, dtype: DType, length: int, /) -> None: ...
+
+def gpu_names() -> list[str]: ...
+def parse_dtype(text: str, /) -> DType: ...
+def placement_names(text: str, /) -> tuple[str, ...]: ...
+def find_overlaps(
+    profile: Profile, dtype: DType, shape: _Sizes, mesh: _Sizes, placements: str, /
+) -> list[tuple[int, int | None, int | None, int | None]]: ...
+def borrow(array: object, /) -> Target: ...
+def fold_in_place(keys: NDArray[np.uint64], data: NDArray[np.uint64], /) -> None: ...
+def draw_keyed(words: bytes, batch: _Sizes, op: object, dtype: DType, shape: _Sizes, /) -> Draw: ...
+def run_command(arguments: Sequence[bytes], /) -> int: ...

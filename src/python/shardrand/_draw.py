@@ -1,0 +1,102 @@
+"""Values that are decided but not yet computed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from . import _memory, _recipe, _shard
+
+if TYPE_CHECKING:
+    from types import EllipsisType
+
+    from numpy.typing import NDArray
+
+Out = TypeVar("Out")
+
+
+class Draw:
+    """The values of one random op. It is small and immutable: keep it for later, fill it twice,
+    pickle it, or cut out a part that costs only its own size."""
+
+    def __init__(self) -> None:
+        raise TypeError("a Draw comes from Generator.draw or keys.draw")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._native.shape
+
+    @property
+    def dtype(self) -> str:
+        return self._native.dtype.name
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """Those of the tensor that was drawn, in elements. `fill` takes any."""
+        return self._native.strides
+
+    @property
+    def increment(self) -> int:
+        """How far the op moved its generator's offset."""
+        return self._native.increment
+
+    def __getitem__(self, index: slice | EllipsisType | tuple[slice | EllipsisType, ...]) -> Draw:
+        """A box of this draw: `draw[:4, ..., ::2]`."""
+        parts = list(index) if isinstance(index, tuple) else [index]
+        if any(not isinstance(part, slice) and part is not ... for part in parts):
+            raise TypeError(f"slice: expected slices like 2:3, got {index!r}")
+        slices = [part for part in parts if isinstance(part, slice)]
+        if len(slices) > len(self.shape) or len(parts) > len(slices) + 1:
+            raise IndexError(f"slice: expected at most one for each dim of {self.shape}")
+        if ... in parts:
+            gap = parts.index(...)
+            slices[gap:gap] = [slice(None)] * (len(self.shape) - len(slices))
+        return self._cut(tuple(map(_bounds, slices, self.shape)))
+
+    def shard(self, shard: _shard.Shard) -> Draw:
+        """The elements of this draw that a rank owns."""
+        _shard.native(shard)
+        return self._cut(shard)
+
+    def fill(self, out: Out, *, threads: int = 0, stream: int | None = None) -> Out:
+        """Writes to a tensor, or a DLPack or buffer object, of the same dtype and shape.
+
+        A CPU fill releases the GIL, and uses at most `threads` (0: every core). A GPU fill is
+        enqueued on `stream`: by default PyTorch's current one for a tensor, else the default one.
+        """
+        memory = _memory.borrow(out)
+        keys = self._recipe["keys"]
+        if keys and keys["batch"] and not memory.target.on_host:
+            raise ValueError("out: expected CPU memory for a batch of keys, got a GPU's")
+        memory.fill(self._native, threads, stream)
+        return out
+
+    def numpy(self, *, threads: int = 0) -> NDArray[Any]:
+        """The values, in a new row-major array."""
+        return self.fill(_memory.new_array(self.shape, self._native.dtype), threads=threads)
+
+    def __repr__(self) -> str:
+        return f"<shardrand.Draw of {self._recipe['distribution']}: {self.dtype} {self.shape}>"
+
+    def __getstate__(self) -> tuple[int, _recipe.Recipe]:
+        return _recipe.VERSION, self._recipe
+
+    def __setstate__(self, state: tuple[int, _recipe.Recipe]) -> None:
+        _recipe.require_known(state[0])
+        self._recipe = state[1]  # owns the keys that a batched draw points to
+        self._native = _recipe.plan(self._recipe)
+
+    def _cut(self, cut: _recipe.Box | _shard.Shard) -> Draw:
+        return from_recipe({**self._recipe, "cuts": (*self._recipe["cuts"], cut)})
+
+
+def from_recipe(recipe: _recipe.Recipe) -> Draw:
+    draw = Draw.__new__(Draw)
+    draw.__setstate__((_recipe.VERSION, recipe))
+    return draw
+
+
+def _bounds(part: slice, size: int) -> tuple[int, int, int]:
+    start, stop, step = part.indices(size)
+    if step < 0:
+        raise ValueError(f"slice: expected a step of 1 or more, got {step}")
+    return start, max(start, stop), min(step, size + 1)

@@ -1,0 +1,183 @@
+"""PyTorch's CUDA generator."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+from . import _core, _distributions, _memory, _recipe
+from ._arguments import DTypeLike, Seeding, Size, dims, dtype_of, integer, spread_shape, wrapped
+from ._distributions import Distribution, DropoutMask, Normal, RandInt, Uniform
+from ._draw import Draw, Out, from_recipe
+from ._profile import profile
+from ._shard import Shard
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Generator:
+    """The stream of `torch.Generator("cuda")` on the named GPU, under that PyTorch release's rules.
+
+    `math="portable"` trades the GPU's last bits of logarithms and sines for speed. A call that
+    raises leaves the generator as it was. Threads may share one, and then take turns.
+    """
+
+    def __init__(
+        self, seed: int, *, gpu: str, torch: str = "2.14", math: Literal["gpu", "portable"] = "gpu"
+    ) -> None:
+        self._native = _core.Generator(profile(gpu, torch, math), wrapped("seed", seed))
+        self._lock = threading.RLock()
+
+    @property
+    def gpu(self) -> str:
+        """As its sizes: "nvidia:108:2048"."""
+        return self._native.profile.gpu
+
+    @property
+    def torch(self) -> str:
+        return self._native.profile.torch
+
+    @property
+    def math(self) -> str:
+        return self._native.profile.math
+
+    def manual_seed(self, seed: int) -> Generator:
+        """Also returns the offset to 0."""
+        with self._moving() as native:
+            native.seed = wrapped("seed", seed)
+        return self
+
+    def initial_seed(self) -> int:
+        return self._native.seed
+
+    def get_offset(self) -> int:
+        return self._native.offset
+
+    def set_offset(self, offset: int) -> Generator:
+        with self._moving() as native:
+            native.offset = integer("offset", offset, 0, 2**64)
+        return self
+
+    def get_state(self) -> NDArray[np.uint8]:
+        """The 16 bytes of `torch.cuda.get_rng_state()`."""
+        import numpy as np
+
+        return np.frombuffer(bytearray(self._native.state), np.uint8)
+
+    def set_state(self, state: object) -> Generator:
+        """Takes bytes, or a uint8 array or tensor."""
+        import numpy as np
+
+        array = np.asarray(memoryview(state) if isinstance(state, bytes) else state)
+        if array.dtype != np.uint8:
+            raise TypeError(f"state: expected bytes or uint8 elements, got {array.dtype}")
+        with self._moving() as native:
+            native.state = array.tobytes()
+        return self
+
+    def draw(
+        self,
+        distribution: Distribution,
+        shape: Size | Shard,
+        *,
+        dtype: DTypeLike = "float32",
+        strides: Size | None = None,
+        seeding: Seeding | None = None,
+    ) -> Draw:
+        """Decides the next op's values, in constant time. Dropping the result skips the op.
+
+        A Shard for `shape` gives one rank's part, and needs `seeding`. `strides` are the whole
+        tensor's, in elements: PyTorch fills in memory order.
+        """
+        if seeding is not None and not isinstance(shape, Shard):
+            raise ValueError(f"seeding: expected a Shard to apply it to, got the shape {shape}")
+        with self._moving() as native:
+            draw = from_recipe(
+                _recipe.Recipe(
+                    position=_recipe.position_of(native),
+                    keys=None,
+                    distribution=distribution,
+                    dtype=dtype_of(dtype).name,
+                    shape=shape if isinstance(shape, Shard) else dims("shape", shape),
+                    strides=None if strides is None else dims("strides", strides),
+                    seeding=seeding,
+                    cuts=(),
+                )
+            )
+            native.offset += draw.increment
+        return draw
+
+    def fill(
+        self, distribution: Distribution, out: Out, *, threads: int = 0, stream: int | None = None
+    ) -> Out:
+        """An in-place op like `normal_`: draws with the dtype, shape and strides of `out`, and
+        writes to it as `Draw.fill` does."""
+        if isinstance(distribution, DropoutMask):
+            raise ValueError("distribution: a DropoutMask needs its input's dtype; use draw()")
+        memory = _memory.borrow(out)
+        op, like = _distributions.native(distribution), memory.target
+        with self._moving() as native:
+            memory.fill(native.draw(op, like.dtype, like.shape, like.strides), threads, stream)
+        return out
+
+    def rand(self, *size: Size, dtype: DTypeLike = "float32") -> NDArray[Any]:
+        return self._new(Uniform(), spread_shape(size), dtype)
+
+    def randn(self, *size: Size, dtype: DTypeLike = "float32") -> NDArray[Any]:
+        return self._new(Normal(), spread_shape(size), dtype)
+
+    @overload
+    def randint(self, high: int, /, size: Size, *, dtype: DTypeLike = ...) -> NDArray[Any]: ...
+    @overload
+    def randint(
+        self, low: int = ..., high: int = ..., size: Size = ..., *, dtype: DTypeLike = ...
+    ) -> NDArray[Any]: ...
+    def randint(  # type: ignore[misc]
+        self, low: Any = 0, high: Any = None, size: Any = None, *, dtype: DTypeLike = "int64"
+    ) -> NDArray[Any]:
+        """`randint(high, size)` or `randint(low, high, size)`, as in PyTorch."""
+        if size is None:
+            low, high, size = 0, low, high
+        elif high is None:
+            low, high = 0, low
+        if not hasattr(size, "__iter__"):
+            raise TypeError(f"size: expected a tuple of sizes, got {size!r}")
+        return self._new(RandInt(low, high), dims("size", size), dtype)
+
+    def randperm(self, n: int, *, dtype: DTypeLike = "int64") -> NDArray[Any]:
+        """It sorts, so it is not a Draw, and takes about 24 bytes of memory per element."""
+        out = _memory.new_array((integer("n", n, low=0),), dtype_of(dtype))
+        with self._moving() as native:
+            native.randperm(_memory.borrow(out).target, 0)
+        return out
+
+    def __repr__(self) -> str:
+        position = _recipe.position_of(self._native).items()
+        return f"<shardrand.Generator {' '.join(f'{name}={value}' for name, value in position)}>"
+
+    def __getstate__(self) -> tuple[int, _recipe.Position]:
+        return _recipe.VERSION, _recipe.position_of(self._native)
+
+    def __setstate__(self, state: tuple[int, _recipe.Position]) -> None:
+        _recipe.require_known(state[0])
+        self._native = _recipe.generator_at(state[1])
+        self._lock = threading.RLock()
+
+    def _new(self, op: Distribution, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        with self._moving() as native:
+            draw = native.draw(_distributions.native(op), dtype_of(dtype), shape, None)
+            out = _memory.new_array(shape, draw.dtype)
+            _memory.borrow(out).fill(draw, threads=0, stream=None)
+        return out
+
+    @contextmanager
+    def _moving(self) -> Iterator[_core.Generator]:
+        """Lends a copy of the state, which takes its place unless the block raises."""
+        with self._lock:
+            native = self._native.copy()
+            yield native
+            self._native = native

@@ -1,0 +1,68 @@
+"""The memory that a fill writes to."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _core
+from ._arguments import dtype_of, integer
+
+if TYPE_CHECKING:
+    import torch
+    from numpy.typing import NDArray
+
+
+def new_array(shape: tuple[int, ...], dtype: _core.DType) -> NDArray[Any]:
+    import numpy as np
+
+    if dtype.name in ("bfloat16", "complex32"):
+        raise ValueError(
+            f"dtype: expected one that NumPy has, got {dtype.name}; fill a PyTorch tensor instead"
+        )
+    return np.empty(shape, dtype.name)
+
+
+class Memory(NamedTuple):
+    target: _core.Target
+    stream: int = 0
+    tensor: torch.Tensor | None = None
+
+    def fill(self, draw: _core.Draw, threads: int, stream: int | None) -> None:
+        if stream is not None and self.target.on_host:
+            raise ValueError(f"stream: expected none for CPU memory, got {stream}")
+        chosen = self.stream if stream is None else integer("stream", stream, 0, 2**64)
+        draw.fill(self.target, integer("threads", threads, 0, 2**31), chosen)
+        if self.tensor is not None:
+            # Lets autograd notice if it had saved the old values.
+            sys.modules["torch"].autograd.graph.increment_version(self.tensor)
+
+
+def borrow(out: object) -> Memory:
+    if (torch := sys.modules.get("torch")) and isinstance(out, torch.Tensor):
+        return _borrow_tensor(out)
+    return Memory(_core.borrow(out))
+
+
+def _borrow_tensor(tensor: torch.Tensor) -> Memory:
+    """Not through DLPack, which knows nothing of parameters, lazy views or the current stream."""
+    import torch
+
+    if torch._C._dispatch_keys(tensor).has(torch._C.DispatchKey.Python):
+        raise TypeError(
+            f"out: expected a tensor that holds its own memory, got a {type(tensor).__name__}; "
+            "initialise a DTensor inside shardrand.torch.mode"
+        )
+    if tensor.layout != torch.strided or tensor.is_nested or tensor.is_conj() or tensor.is_neg():
+        raise ValueError("out: expected a strided tensor, got a sparse, nested or conjugated one")
+    if not tensor.is_cpu and not tensor.is_cuda:
+        raise ValueError(f"out: expected a CPU or CUDA tensor, got one on {tensor.device}")
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError("out: expected torch.no_grad() around a tensor that requires grad")
+
+    view = tensor.data_ptr(), dtype_of(tensor.dtype), tensor.shape, tensor.stride()
+    if tensor.is_cpu:
+        return Memory(_core.Target(*view, None, 0), 0, tensor)
+    vendor = _core.Vendor.amd if torch.version.hip else _core.Vendor.nvidia
+    stream = torch.cuda.current_stream(tensor.device).cuda_stream
+    return Memory(_core.Target(*view, vendor, tensor.device.index), stream, tensor)

@@ -1,0 +1,14 @@
+import pytest
+
+import shardrand as sr
+
+
+@pytest.fixture
+def gen():
+    return sr.Generator(42, gpu="a100")
+
+
+@pytest.fixture
+def twin():
+    """Starts where `gen` does."""
+    return sr.Generator(42, gpu="a100")

@@ -1,0 +1,68 @@
+import numpy as np
+import oracle
+import pytest
+from numpy.testing import assert_array_equal
+
+import shardrand as sr
+
+WHOLE = oracle.rand(42, 8 * 6 * 5).reshape(8, 6, 5)
+
+
+@pytest.fixture
+def draw(gen):
+    return gen.draw(sr.Uniform(), WHOLE.shape)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [np.s_[2:5], np.s_[:, -4:, ::2], np.s_[..., 1:99], np.s_[1::3, ..., :1], np.s_[5:2], (), ...],
+)
+def test_slices_are_numpys(draw, index):
+    assert_array_equal(draw[index].numpy(), WHOLE[index], strict=True)
+    assert_array_equal(draw[index][1:].numpy(), WHOLE[index][1:], strict=True)
+
+
+def test_a_slice_costs_only_its_own_size(gen):
+    assert_array_equal(gen.draw(sr.Uniform(), 2**28)[:9].numpy(), oracle.rand(42, 9))
+    assert gen.draw(sr.Normal(), (2**20, 2**20))[-2:, -2:].numpy().shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("index", "error"),
+    [(0, TypeError), (np.s_[::-1], ValueError), (np.s_[:, :, :, :], IndexError)],
+)
+def test_other_subscripts_are_refused(draw, index, error):
+    with pytest.raises(error, match="slice: expected"):
+        draw[index]
+
+
+def test_a_single_device_shard_is_its_part_of_the_whole(draw, twin):
+    shard = sr.Shard(WHOLE.shape, (2, 2), ["SS0:2", "S-1"], rank=3)
+    expected = WHOLE[[2, 3, 6, 7], :, 3:]
+    assert (shard.local_shape, shard.global_offset) == (expected.shape, (2, 0, 3))
+    assert_array_equal(draw.shard(shard).numpy(), expected)
+    assert_array_equal(twin.draw(sr.Uniform(), shard, seeding="single-device").numpy(), expected)
+    assert twin.get_offset() == draw.increment == 4
+
+
+def test_a_dtensor_shard_starts_at_its_own_offset(gen):
+    shard = sr.Shard((8, 16), (2, 2), "S0,S1", rank=2)
+    assert (shard.start_increment, shard.end_increment) == (64, 128)
+    values = gen.draw(sr.Uniform(), shard, seeding="dtensor").numpy()
+    assert_array_equal(values, oracle.rand(42, 32, offset=64).reshape(4, 8))
+    assert gen.get_offset() == 128
+
+
+def test_overlaps():
+    # The starts are 0, 32, 64 and 96, and the next op begins at 64.
+    assert sr.overlaps((8, 8), (2, 2), "S0,S0", gpu="a100") == [(2, None, 0, 1), (3, None, 1, 1)]
+    assert sr.overlaps((8, 8), (2, 2), "S0,S1", gpu="a100") == []
+
+
+@pytest.mark.parametrize(
+    ("placements", "rank", "message"),
+    [("X0", 0, "placements"), ("S2", 0, "placements"), ("S0,R", 0, "placements"), ("R", 2, "rank")],
+)
+def test_bad_layouts_are_refused_at_once(placements, rank, message):
+    with pytest.raises(ValueError, match=f"{message}: expected"):
+        sr.Shard((4, 4), 2, placements, rank)
