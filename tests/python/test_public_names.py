@@ -1,0 +1,85 @@
+"""Whatever is listed here stays for good. Only ever add to it."""
+
+import importlib.metadata
+import inspect
+
+import numpy as np
+import torch
+
+import shardrand as sr
+
+NAMES = {
+    sr: """Bernoulli Cauchy Draw DropoutMask Exponential Generator Geometric LogNormal Normal
+        Overlap RandInt Random Shard Uniform gpus keys overlaps torch""",
+    sr.keys: "draw fold_in key normal split uniform",
+    sr.torch: "mode pause",
+    sr.Generator: """draw fill get_offset get_state gpu initial_seed manual_seed math rand randint
+        randn randperm set_offset set_state torch""",
+    sr.Draw: "dtype fill increment numpy shape shard strides",
+    sr.Shard: "end_increment global_offset local_shape start_increment",
+}
+
+
+def test_nothing_else_is_public():
+    for owner, names in NAMES.items():
+        offered = owner.__all__ if owner in (sr.keys, sr.torch) else dir(owner)
+        assert sorted(name for name in offered if name[0] != "_") == names.split()
+
+
+def test_distributions_keep_pytorchs_parameters():
+    required = inspect.Parameter.empty
+    for distribution, defaults in {
+        sr.Uniform: {"low": 0, "high": 1},
+        sr.Normal: {"mean": 0, "std": 1},
+        sr.LogNormal: {"mean": 1, "std": 2},
+        sr.Exponential: {"lambd": 1},
+        sr.Cauchy: {"median": 0, "sigma": 1},
+        sr.Geometric: {"p": required},
+        sr.Bernoulli: {"p": 0.5},
+        sr.RandInt: {"low": 0, "high": None},
+        sr.Random: {},
+        sr.DropoutMask: {"p": 0.5, "input_address": 0},
+    }.items():
+        parameters = inspect.signature(distribution).parameters.values()
+        assert [(one.name, one.default) for one in parameters] == list(defaults.items())
+
+
+def test_every_function_and_keyword():
+    assert sr.__version__ == importlib.metadata.version("shardrand")
+    assert "a100" in sr.gpus()
+    gen = sr.Generator(seed=1, gpu="a100", torch="2.14", math="gpu")
+    assert (gen.gpu, gen.torch, gen.math) == ("nvidia:108:2048", "2.14", "gpu")
+    gen.set_state(state=gen.manual_seed(seed=2).set_offset(offset=8).get_state())
+    assert (gen.initial_seed(), gen.get_offset()) == (2, 8)
+    arrays = [
+        gen.rand(2, dtype="float16"),
+        gen.randn(2, dtype="float16"),
+        gen.randint(low=0, high=5, size=(2,), dtype="float16"),
+        gen.randperm(n=2, dtype="float16"),
+        gen.fill(distribution=sr.Normal(), out=np.empty(2, "float16"), threads=1, stream=None),
+    ]
+
+    shard = sr.Shard(shape=(4,), mesh=(2,), placements=("S0",), rank=1)
+    assert (shard.shape, shard.mesh, shard.placements, shard.rank) == ((4,), (2,), ("S0",), 1)
+    assert (shard.local_shape, shard.global_offset) == ((2,), (2,))
+    assert (shard.start_increment, shard.end_increment) == (4, 4)
+    found = sr.overlaps(shape=4, mesh=2, placements="S0", gpu="t4", torch="2.14", dtype="float32")
+    assert found == [sr.Overlap(rank=1, same_op_rank=None, later_op_rank=0, ops_later=1)]
+
+    draw = gen.draw(
+        distribution=sr.Normal(), shape=shard, dtype="float16", strides=(1,), seeding="dtensor"
+    )
+    assert isinstance(draw, sr.Draw)
+    assert (draw.shape, draw.dtype, draw.strides, draw.increment) == ((2,), "float16", (1,), 4)
+
+    key = sr.keys.fold_in(key=sr.keys.split(key=sr.keys.key(seed=0), num=3)[0], data=1)
+    keyed = sr.keys.draw(key=key, distribution=sr.Uniform(), shape=4, dtype="float16")
+    arrays += [
+        draw.fill(out=np.empty(2, "float16"), threads=1, stream=None),
+        keyed.shard(shard=shard)[:].numpy(threads=1),
+        sr.keys.uniform(key, 2, low=0, high=1, dtype="float16"),
+        sr.keys.normal(key, 2, mean=0, std=1, dtype="float16"),
+    ]
+    with sr.torch.mode(generator=gen, seeding="dtensor", advance_on_meta=True), sr.torch.pause():
+        arrays.append(torch.rand(2, dtype=torch.float16).numpy())
+    assert {(array.shape, array.dtype.name) for array in arrays} == {((2,), "float16")}
