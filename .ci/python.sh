@@ -1,0 +1,91 @@
+# The Python package: its tools, wheel, tests and linters, for ./dev.
+
+torch_version=2.14.1
+python_tools=('scikit-build-core>=1.1' 'nanobind>=3.1,<4' pytest 'ruff==0.17.*' 'mypy==2.5.*')
+
+# pip_of PYTHON ARGUMENTS
+pip_of() {
+  (
+    export CMAKE_BUILD_PARALLEL_LEVEL=$jobs
+    if have ccache; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
+    quietly "$1" -m pip --disable-pip-version-check "${@:2}"
+  )
+}
+
+# Sets $python to an interpreter that has PyTorch and the tools.
+install_python() {
+  local prefix=$tools/python wanted=("torch==$torch_version" numpy "${python_tools[@]}")
+  python=$prefix/bin/python
+  [ "$(cat "$prefix/.requirements" 2>/dev/null)" != "${wanted[*]}" ] || return 0
+  # conda-forge has a PyTorch without gigabytes of GPU libraries.
+  if ! conda_install python python=3.13 "pytorch-cpu=$torch_version" numpy pip; then
+    apt_install python3-venv python3-dev
+    python3 -m venv --clear "$prefix"
+  fi
+  say "installing ${wanted[*]}"
+  pip_of "$python" install "${wanted[@]}"
+  echo "${wanted[*]}" >"$prefix/.requirements"
+}
+
+# build_wheel [WERROR]: sets $wheel to one without GPU back ends. build/python/ keeps its objects
+# and compile commands.
+build_wheel() {
+  local werror=${1:-OFF}
+  install_build_tools
+  install_python
+  say "building the wheel"
+  rm -rf "$root/build/wheel"
+  pip_of "$python" wheel --no-build-isolation --no-deps --wheel-dir "$root/build/wheel" "$root" \
+    -C build-dir="$root/build/python" -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON \
+    -C cmake.define.SHARDRAND_CUDA=OFF -C cmake.define.SHARDRAND_HIP=OFF \
+    -C cmake.define.SHARDRAND_WERROR="$werror"
+  wheel=$(echo "$root"/build/wheel/*.whl)
+}
+
+install_python_package() {
+  build_wheel
+  pip_of "$python" install --force-reinstall --no-deps "$wheel"
+}
+
+lint_python() {
+  install_python
+  (
+    cd "$root" &&
+      "$python" -m ruff check &&
+      "$python" -m ruff format --check &&
+      "$python" -m mypy src/python/shardrand bench/*.py
+  )
+}
+
+# test_installed WHAT [PYTEST ARGUMENTS]: has pip install WHAT into a new environment outside the
+# checkout, tries it with NumPy alone, then lends it PyTorch and pytest for the tests.
+test_installed() (
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch"
+  unset PYTHONPATH
+  clean=$scratch/env/bin/python
+  packages='import sysconfig; print(sysconfig.get_path("purelib"))'
+  "$python" -m venv env &&
+    pip_of "$clean" install "$1" &&
+    "$clean" "$root/tests/python/numpy_only.py" &&
+    "$python" -c "$packages" >"$("$clean" -c "$packages")/tools.pth" &&
+    "$clean" -m pytest -q -p no:cacheprovider "${@:2}"
+)
+
+test_python() {
+  build_wheel ON
+  test_installed "$wheel" "$root/tests/python"
+}
+
+# As users install it: with build isolation, and every GPU back end whose toolkit is found.
+# The git URL builds the last commit.
+test_python_all() {
+  install_build_tools
+  install_python
+  local source
+  for source in "$root" "git+file://$root"; do
+    say "pip install $source"
+    test_installed "$source" "$root"/tests/python/test_{command,generator,memory}.py || return
+  done
+}

@@ -1,0 +1,88 @@
+"""Times shardrand's fill of a CPU tensor from Python, and PyTorch's CPU samplers, on one thread."""
+
+import argparse
+import json
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+import shardrand
+
+SMALL, LARGE = 2**16, 2**24
+
+
+class Case(NamedTuple):
+    name: str
+    elements: int
+    run: Callable[[], object]
+
+
+def case(name: str, tensor: torch.Tensor, op: Callable[[torch.Tensor], object]) -> Case:
+    dtype = str(tensor.dtype).removeprefix("torch.")
+    return Case(f"{name}/{dtype}/{len(tensor)}/1", len(tensor), partial(op, tensor))
+
+
+def all_cases() -> list[Case]:
+    """Every output is allocated and touched beforehand, but for dropout's: it cannot take one."""
+    fill = partial(shardrand.Generator(42, gpu="h100-sxm").fill, threads=1)
+    small, floats = torch.ones(SMALL), torch.ones(LARGE)
+    doubles, longs = floats.double(), floats.long()
+    return [
+        case("python/rand", floats, partial(fill, shardrand.Uniform())),
+        case("torch/rand", floats, torch.Tensor.uniform_),
+        case("python/randn", floats, partial(fill, shardrand.Normal())),
+        case("torch/randn", floats, torch.Tensor.normal_),
+        case("torch/rand", small, torch.Tensor.uniform_),
+        case("torch/randn", small, torch.Tensor.normal_),
+        case("torch/randn", doubles, torch.Tensor.normal_),
+        case("torch/randint", longs, lambda out: out.random_(0, 1000)),
+        case("torch/random", longs, torch.Tensor.random_),
+        case("torch/bernoulli", floats, torch.Tensor.bernoulli_),
+        case("torch/exponential", floats, torch.Tensor.exponential_),
+        case("torch/geometric", floats, lambda out: out.geometric_(0.3)),
+        case("torch/log-normal", floats, torch.Tensor.log_normal_),
+        case("torch/cauchy", floats, torch.Tensor.cauchy_),
+        case("torch/dropout-mask", floats, lambda input: torch.native_dropout(input, 0.5, True)),
+        case("torch/randperm", longs[: 2**20], lambda out: torch.randperm(len(out), out=out)),
+    ]
+
+
+def shortest_run(run: Callable[[], object], seconds: float) -> float:
+    """Of as many runs as start within `seconds`."""
+    times = [time.perf_counter()]
+    while len(times) == 1 or times[-1] - times[0] < seconds:
+        run()
+        times.append(time.perf_counter())
+    return min(end - start for start, end in pairwise(times))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    parser.add_argument("--rounds", type=int, default=10, help="turns that each case gets")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error(f"--rounds: expected 1 or more, got {options.rounds}")
+
+    torch.set_num_threads(1)
+    cases = all_cases()
+    # Taking turns spreads any slow spell of the machine over all the cases.
+    rounds = [[shortest_run(one.run, 0.1) for one in cases] for _ in range(options.rounds)]
+    rates = {
+        one.name: one.elements / min(times) for one, *times in zip(cases, *rounds, strict=True)
+    }
+
+    for name, rate in rates.items():
+        print(f"{name:42}{rate / 1e6:9.1f} M/s")
+    if options.json:
+        rows = [{"name": name, "items_per_second": rate} for name, rate in rates.items()]
+        options.json.write_text(json.dumps({"benchmarks": rows}, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""Runs the Python examples of each page, in order and in one namespace."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+# An example that is cut from a test says so on the line before, and runs there.
+EXAMPLE = re.compile(r"^(<!-- from .* -->\n)?```python\n((?s:.*?))^```$", re.MULTILINE)
+
+
+def examples(page):
+    return [code for origin, code in EXAMPLE.findall(page.read_text()) if not origin]
+
+
+PAGES = [page for page in [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")] if examples(page)]
+
+
+def test_the_manual_has_examples():
+    assert ROOT / "docs/python.md" in PAGES
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for number, code in enumerate(examples(page), start=1):
+        exec(compile(code, f"example {number} of {page.name}", "exec"), namespace)
