@@ -109,12 +109,8 @@ class Draw {
 
   template <class T>
   [[nodiscard]] SHARDRAND_HOST_DEVICE T real_at(detail::Index number) const {
-    const detail::Index index = plan_.selection.index_of(number);
-    detail::Launch launch = plan_.layout.launch_at(index);
-    launch.origin = launch.origin.loaded();
-    const detail::Position at = launch.position(index);
-    return plan_.sampler.element<T>(philox(launch.origin.seed, launch.counter(at.sweep, at.slot)),
-                                    at.lane, plan_.dtype);
+    const detail::Source source = plan_.layout.source(plan_.selection.index_of(number));
+    return plan_.sampler.element<T>(source.block, source.lane, plan_.dtype);
   }
 
   void narrow(int dim, const Range& range) {

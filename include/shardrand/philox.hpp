@@ -43,6 +43,14 @@ SHARDRAND_HOST_DEVICE constexpr Block counter(std::uint64_t subsequence,
   return {{low_half(block), high_half(block), low_half(subsequence), high_half(subsequence)}};
 }
 
+SHARDRAND_HOST_DEVICE constexpr Block philox_round(const Block& block, std::uint32_t key_0,
+                                                   std::uint32_t key_1) noexcept {
+  const std::uint64_t a = std::uint64_t{philox_multiplier_0} * block[0];
+  const std::uint64_t b = std::uint64_t{philox_multiplier_2} * block[2];
+  return {{high_half(b) ^ block[1] ^ key_0, low_half(b), high_half(a) ^ block[3] ^ key_1,
+           low_half(a)}};
+}
+
 }  // namespace detail
 
 /// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC'11): a keyed bijection on 128 bits.
@@ -50,10 +58,7 @@ SHARDRAND_HOST_DEVICE constexpr Block philox(std::uint64_t key, Block counter) n
   std::uint32_t key_0 = detail::low_half(key);
   std::uint32_t key_1 = detail::high_half(key);
   for (int round = 0; round < detail::philox_rounds; ++round) {
-    const std::uint64_t a = std::uint64_t{detail::philox_multiplier_0} * counter[0];
-    const std::uint64_t b = std::uint64_t{detail::philox_multiplier_2} * counter[2];
-    counter = {{detail::high_half(b) ^ counter[1] ^ key_0, detail::low_half(b),
-                detail::high_half(a) ^ counter[3] ^ key_1, detail::low_half(a)}};
+    counter = detail::philox_round(counter, key_0, key_1);
     key_0 += detail::philox_key_step_0;
     key_1 += detail::philox_key_step_1;
   }

@@ -2,10 +2,12 @@
 
 // Everything. Only a back end's functions need a library: `shardrand::cpu`, `cuda` or `hip`.
 #include "shardrand/cpu.hpp"
+#include "shardrand/cuda.hpp"
 #include "shardrand/distributions.hpp"
 #include "shardrand/draw.hpp"
 #include "shardrand/engine.hpp"
 #include "shardrand/generator.hpp"
+#include "shardrand/hip.hpp"
 #include "shardrand/keys.hpp"
 #include "shardrand/overlap.hpp"
 #include "shardrand/philox.hpp"

@@ -97,6 +97,12 @@ struct KeyGrid {
   }
 };
 
+/// The words that an element is made from.
+struct Source {
+  Block block;
+  std::uint32_t lane;
+};
+
 struct Layout {
   Origin origin;  // of the first launch
   Order order = Order::planar;
@@ -155,6 +161,14 @@ struct Layout {
     }
     const Index size = rows * split.row_size;
     return {start, begin, begin + size, threads(size) << doubled, lanes, doubled, order};
+  }
+
+  /// Reads state tensors and keys, so it must run where they live.
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Source source(Index index) const {
+    Launch launch = launch_at(index);
+    launch.origin = launch.origin.loaded();
+    const Position at = launch.position(index);
+    return {philox(launch.origin.seed, launch.counter(at.sweep, at.slot)), at.lane};
   }
 };
 

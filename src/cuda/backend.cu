@@ -1,0 +1,26 @@
+#include <cuda_runtime.h>
+
+#include "cuda/api.hpp"
+#include "gpu/dispatch.hpp"
+#include "gpu/entry.hpp"
+
+namespace shardrand {
+
+using detail::gpu::CudaApi;
+
+template <class Kernel>
+cudaError_t CudaApi::launch(Stream stream, const Grid& grid, const Kernel& kernel) {
+  return launch_entry<CudaApi>(stream, grid, kernel);
+}
+
+Gpu current_gpu(const Cuda& /*cuda*/) { return detail::gpu::current_gpu<CudaApi>(); }
+
+void fill(const Cuda& cuda, const Draw& draw, const View& out) {
+  detail::gpu::fill<CudaApi>(cuda, draw, out);
+}
+
+void advance(const Cuda& cuda, const StateTensors& state, std::uint64_t increment) {
+  detail::gpu::advance<CudaApi>(cuda, state, increment);
+}
+
+}  // namespace shardrand

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+#include <cstddef>
+
+#include "gpu/grid.hpp"
+#include "shardrand/hip.hpp"
+
+namespace shardrand::detail::gpu {
+
+/// The HIP runtime, under the names that the shared host code uses.
+struct HipApi {
+  using Backend = Hip;
+  using Status = hipError_t;
+  using Stream = hipStream_t;
+
+  static constexpr const char* name = "hip";
+  static constexpr Vendor vendor = Vendor::amd;
+
+  static constexpr auto success = hipSuccess;
+  static constexpr auto error_name = hipGetErrorName;
+  static constexpr auto error_text = hipGetErrorString;
+  static constexpr auto take_last_error = hipGetLastError;
+
+  static constexpr auto count_devices = hipGetDeviceCount;
+  static constexpr auto get_device = hipGetDevice;
+  static constexpr auto set_device = hipSetDevice;
+  static constexpr auto get_attribute = hipDeviceGetAttribute;
+  static constexpr auto multiprocessors = hipDeviceAttributeMultiprocessorCount;
+  static constexpr auto threads_per_multiprocessor = hipDeviceAttributeMaxThreadsPerMultiProcessor;
+
+  static constexpr auto get_capture_status = hipStreamIsCapturing;
+  static constexpr auto not_capturing = hipStreamCaptureStatusNone;
+
+  static constexpr Status (*allocate)(void**, std::size_t) = hipMalloc;
+  static constexpr auto release = hipFree;
+  static constexpr auto copy = hipMemcpy;
+  static constexpr auto to_host = hipMemcpyDeviceToHost;
+
+  static constexpr Status (*launch_kernel)(const void*, dim3, dim3, void**, std::size_t,
+                                           Stream) = hipLaunchKernel;
+  template <class Kernel>
+  static Status launch(Stream stream, const Grid& grid, const Kernel& kernel);
+};
+
+}  // namespace shardrand::detail::gpu
