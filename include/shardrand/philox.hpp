@@ -47,8 +47,8 @@ SHARDRAND_HOST_DEVICE constexpr Block philox_round(const Block& block, std::uint
                                                    std::uint32_t key_1) noexcept {
   const std::uint64_t a = std::uint64_t{philox_multiplier_0} * block[0];
   const std::uint64_t b = std::uint64_t{philox_multiplier_2} * block[2];
-  return {{high_half(b) ^ block[1] ^ key_0, low_half(b), high_half(a) ^ block[3] ^ key_1,
-           low_half(a)}};
+  return {
+      {high_half(b) ^ block[1] ^ key_0, low_half(b), high_half(a) ^ block[3] ^ key_1, low_half(a)}};
 }
 
 }  // namespace detail

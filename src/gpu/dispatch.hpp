@@ -70,11 +70,13 @@ class Dispatch {
   [[nodiscard]] bool try_vectors(const Fast& fast, const Plain& plain, const Run& run) const {
     using Kernel = VectorKernel<Fast, Element>;
     const Launch& launch = run.launch;
-    const Index start = launch.index({ceil_div(run.first - launch.begin, launch.sweep_size()), 0, 0});
+    const Index start =
+        launch.index({ceil_div(run.first - launch.begin, launch.sweep_size()), 0, 0});
     const Index end = run.first + run.size;
     if (start + launch.sweep_size() > end) return false;
     const Output out = output(start);
-    if (out.dtype != dtype_of<Element> || !is_aligned_for<Vector<Element, Kernel::width>>(out.data)) {
+    if (out.dtype != dtype_of<Element> ||
+        !is_aligned_for<Vector<Element, Kernel::width>>(out.data)) {
       return false;
     }
     if (start > run.first) fill_blocks(plain, Run(launch, run.first, start - run.first));
@@ -97,7 +99,8 @@ class Dispatch {
   /// Where an index of the walk's first run goes.
   [[nodiscard]] Output output(Index index) const {
     const DType part = facts(plan_.dtype).part;
-    return {static_cast<std::byte*>(data_) + (index - walk_.element(0).index) * size_of(part), part};
+    return {static_cast<std::byte*>(data_) + (index - walk_.element(0).index) * size_of(part),
+            part};
   }
 
   typename Api::Stream stream_;

@@ -7,7 +7,8 @@ namespace shardrand::detail::gpu {
 
 /// `Api` keeps the two vendors' symbols apart in a program that links both.
 template <class Api, class Kernel>
-__global__ void __launch_bounds__(Grid::block_size, blocks_per_multiprocessor<Kernel>) entry(const Kernel kernel) {
+__global__ void __launch_bounds__(Grid::block_size, blocks_per_multiprocessor<Kernel>)
+    entry(const Kernel kernel) {
   kernel(Thread{blockIdx.x * Grid::block_size + threadIdx.x, gridDim.x * Grid::block_size,
                 blockIdx.y, gridDim.y});
 }

@@ -21,7 +21,7 @@ struct Thread {
 
 /// How many of a kernel's blocks must fit at once. That sets the compiler's register limit.
 template <class Kernel>
-inline constexpr unsigned blocks_per_multiprocessor = 4;
+inline constexpr unsigned blocks_per_multiprocessor = 3;
 
 /// A few times what the device holds at once: enough for its multiprocessors to finish together,
 /// and few enough that loops repay their set-up.

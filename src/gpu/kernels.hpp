@@ -58,8 +58,8 @@ struct NativeNormalSampler : scalar::Yields<float, 2> {
 };
 
 /// A thread stands in for as many of PyTorch's neighbouring threads as fill 16 bytes, so each lane
-/// of their blocks is one store. Needs a planar run that starts with a sweep, at an aligned address.
-/// Such a run has fewer than 2^31 elements.
+/// of their blocks is one store. Needs a planar run that starts with a sweep, at an aligned
+/// address. Such a run has fewer than 2^31 elements.
 template <class Sampler, class Element>
 struct VectorKernel {
   static constexpr unsigned width = 16 / sizeof(Element);
@@ -168,7 +168,8 @@ struct BlockKernel {
       const BlockValues<Sampler> made(sampler, words(launch.counter(sweep, thread.column)));
       out.visit<Sampler>([&](auto* data) {
         using Element = std::remove_pointer_t<decltype(data)>;
-        if (lane_step == 1 && held == lanes && is_aligned_for<Vector<Element, lanes>>(data + first)) {
+        if (lane_step == 1 && held == lanes &&
+            is_aligned_for<Vector<Element, lanes>>(data + first)) {
           return store_vector(data + first, made.lanes);
         }
         SHARDRAND_UNROLL

@@ -1,8 +1,8 @@
 #include <hip/hip_runtime.h>
 
-#include "hip/api.hpp"
 #include "gpu/dispatch.hpp"
 #include "gpu/entry.hpp"
+#include "hip/api.hpp"
 
 namespace shardrand {
 

@@ -1,0 +1,114 @@
+#include "platform.hpp"
+
+#include <cstring>
+#include <new>
+#include <utility>
+
+namespace emulated {
+namespace {
+
+constexpr std::align_val_t allocation_alignment{256};
+
+Status fail(Status status) { return machine.last_error = status; }
+
+bool exists(int device) {
+  return device >= 0 && static_cast<std::size_t>(device) < machine.devices.size();
+}
+
+}  // namespace
+
+const char* Platform::error_name(Status status) {
+  constexpr const char* names[] = {"success",       "noDevice",    "invalidDevice",
+                                   "noKernelImage", "invalidGrid", "noMemory"};
+  return names[static_cast<int>(status)];
+}
+
+const char* Platform::error_text(Status status) {
+  if (status == Status::no_device) return "no device is detected";
+  if (status == Status::no_kernel_image) return "no code for this architecture";
+  return error_name(status);  // as HIP 5 does for every error
+}
+
+Status Platform::take_last_error() { return std::exchange(machine.last_error, success); }
+
+Status Platform::count_devices(int* count) {
+  if (machine.devices.empty()) return fail(Status::no_device);
+  *count = static_cast<int>(machine.devices.size());
+  return success;
+}
+
+Status Platform::get_device(int* device) {
+  *device = machine.current;
+  return success;
+}
+
+Status Platform::set_device(int device) {
+  if (!exists(device)) return fail(Status::invalid_device);
+  machine.current = device;
+  return success;
+}
+
+Status Platform::get_attribute(int* value, Attribute attribute, int device) {
+  if (!exists(device)) return fail(Status::invalid_device);
+  const sr::Gpu& gpu = machine.devices[static_cast<std::size_t>(device)];
+  *value = attribute == multiprocessors ? gpu.multiprocessors() : gpu.threads_per_multiprocessor();
+  return success;
+}
+
+Status Platform::allocate(void** data, std::size_t size) {
+  if (size > machine.largest_allocation) return fail(Status::no_memory);
+  *data = operator new(size, allocation_alignment);
+  return success;
+}
+
+Status Platform::release(void* data) {
+  operator delete(data, allocation_alignment);
+  return success;
+}
+
+Status Platform::copy(void* to, const void* from, std::size_t size, Direction /*direction*/) {
+  std::memcpy(to, from, size);
+  return success;
+}
+
+Status Platform::create_stream(Stream* stream) {
+  *stream = new Queue;
+  return success;
+}
+
+Status Platform::destroy_stream(Stream stream) {
+  delete stream;
+  return success;
+}
+
+Status Platform::get_capture_status(Stream stream, CaptureStatus* status) {
+  *status = stream->captured ? capturing : not_capturing;
+  return success;
+}
+
+Status Platform::begin_capture(Stream stream, CaptureMode /*mode*/) {
+  stream->captured.emplace();
+  return success;
+}
+
+Status Platform::end_capture(Stream stream, Graph* graph) {
+  *graph = new Work(std::exchange(stream->captured, std::nullopt).value());
+  return success;
+}
+
+Status Platform::instantiate(Executable* executable, Graph graph) {
+  *executable = new Work(*graph);
+  return success;
+}
+
+Status Platform::launch_graph(Executable executable, Stream /*stream*/) {
+  for (const std::function<void()>& kernel : *executable) kernel();
+  return success;
+}
+
+Status Platform::destroy_graph(Graph graph) {
+  delete graph;
+  return success;
+}
+
+}  // namespace emulated

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/grid.hpp"
+#include "shardrand/generator.hpp"
+
+// A GPU runtime on the CPU, under the back ends' own kernels and host code.
+namespace emulated {
+
+namespace sr = shardrand;
+using sr::detail::gpu::Grid;
+
+enum class Status { success, no_device, invalid_device, no_kernel_image, invalid_grid, no_memory };
+
+using Work = std::vector<std::function<void()>>;
+
+struct Queue {
+  std::optional<Work> captured;
+};
+
+struct Launch {
+  std::string kernel;  // its type's name
+  Grid grid;
+  int device;
+};
+
+/// What the runtime sees. Tests change it, and put it back.
+struct Machine {
+  std::vector<sr::Gpu> devices{sr::Gpu::named("nvidia:1:1024")};
+  int current = 0;
+  Status launch_status = Status::success;
+  Status last_error = Status::success;
+  std::size_t largest_allocation = 1 << 30;
+  std::vector<Launch> launches;
+  /// Whether kernels run, or are only listed.
+  bool runs_kernels = true;
+  /// If set, runs a kernel, given by its bytes, in place of the host compiler's code.
+  std::function<void(const Launch& launch, const void* kernel)> executor;
+};
+inline Machine machine;
+
+struct Emulated {
+  Queue* stream = nullptr;
+  bool allow_repeats = false;
+};
+
+sr::Gpu current_gpu(const Emulated& backend);
+void fill(const Emulated& backend, const sr::Draw& draw, const sr::View& out);
+void advance(const Emulated& backend, const sr::StateTensors& state, std::uint64_t increment);
+
+/// The names of src/cuda/api.hpp and tests/gpu/cuda/platform.hpp.
+struct Platform {
+  using Backend = Emulated;
+  using Status = emulated::Status;
+  using Stream = Queue*;
+  using Graph = Work*;
+  using Executable = Work*;
+  enum Attribute { multiprocessors, threads_per_multiprocessor };
+  enum Direction { to_host, to_device };
+  enum CaptureStatus { not_capturing, capturing };
+  enum CaptureMode { strict_capture };
+
+  static constexpr const char* name = "emulated";
+  static constexpr sr::Vendor vendor = sr::Vendor::nvidia;
+  static constexpr bool is_hardware = false;
+
+  static constexpr Status success = Status::success;
+  static const char* error_name(Status status);
+  static const char* error_text(Status status);
+  static Status take_last_error();
+
+  static Status count_devices(int* count);
+  static Status get_device(int* device);
+  static Status set_device(int device);
+  static Status get_attribute(int* value, Attribute attribute, int device);
+
+  static Status allocate(void** data, std::size_t size);
+  static Status release(void* data);
+  static Status copy(void* to, const void* from, std::size_t size, Direction direction);
+
+  static Status create_stream(Stream* stream);
+  static Status destroy_stream(Stream stream);
+  static Status get_capture_status(Stream stream, CaptureStatus* status);
+  static Status begin_capture(Stream stream, CaptureMode mode);
+  static Status end_capture(Stream stream, Graph* graph);
+  static Status instantiate(Executable* executable, Graph graph);
+  static Status launch_graph(Executable executable, Stream stream);
+  static Status destroy_graph(Graph graph);
+  static constexpr auto destroy_executable = destroy_graph;
+
+  template <class Kernel>
+  static Status launch(Stream stream, const Grid& grid, const Kernel& kernel);
+};
+
+}  // namespace emulated
+
+using emulated::Platform;

@@ -1,0 +1,28 @@
+// The headers alone, in a program's own kernels. Both nvcc and hipcc compile this file.
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
+
+#include "shardrand/shardrand.hpp"
+
+namespace sr = shardrand;
+
+// Adds noise without ever storing it.
+__global__ void add_noise(float* x, const sr::Draw noise) {
+  const std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < noise.numel()) x[i] += noise.at<float>(i);
+}
+
+// Each thread reads the words that curand_init(seed, thread, offset) would give it.
+__global__ void first_words(std::uint32_t* words, const sr::State state) {
+  sr::Engine engine(state.seed, threadIdx.x, state.offset);
+  words[threadIdx.x] = engine();
+}
+
+void launch_add_noise(float* x, const sr::Draw& noise) {
+  add_noise<<<static_cast<unsigned>((noise.numel() + 255) / 256), 256>>>(x, noise);
+}
+
+void launch_first_words(std::uint32_t* words, unsigned threads, const sr::State& state) {
+  first_words<<<1, threads>>>(words, state);
+}
