@@ -26,6 +26,8 @@ if(MKL_INCLUDE_DIR AND MKL_LIBRARY)
   set_target_properties(shardrand_bench PROPERTIES ENABLE_EXPORTS ON)
 endif()
 
+add_subdirectory(gpu)
+
 if(SHARDRAND_TESTS)
   add_test(NAME bench.runs COMMAND shardrand_bench --benchmark_filter=^cpu/rand/float32/64/1$)
   set_tests_properties(bench.runs PROPERTIES PASS_REGULAR_EXPRESSION "64/1 .*items_per_second")

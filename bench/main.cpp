@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "gpu/gpu_cases.hpp"
 #include "harness.hpp"
 
 namespace bench {
@@ -49,6 +50,12 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   bench::add_cpu_cases();
   bench::add_peer_cases();
+#ifdef SHARDRAND_HAS_CUDA
+  bench::add_cuda_cases();
+#endif
+#ifdef SHARDRAND_HAS_HIP
+  bench::add_hip_cases();
+#endif
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

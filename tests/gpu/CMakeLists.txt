@@ -19,10 +19,30 @@ foreach(backend IN ITEMS cuda hip)
   endif()
 endforeach()
 
+find_package(Python3 3.9 COMPONENTS Interpreter QUIET)
+set(check_spills Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_spills.py)
+if(TARGET shardrand_hip AND Python3_FOUND)
+  add_test(NAME hip.no_spills COMMAND ${check_spills} $<TARGET_FILE:shardrand_hip>)
+endif()
+
 if(NOT TARGET shardrand_cuda)
   return()
 endif()
+
+add_library(torch_bridge MODULE EXCLUDE_FROM_ALL bundle/torch_bridge.cpp)
+set_target_properties(torch_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(torch_bridge PRIVATE cuda ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(torch_bridge PRIVATE shardrand_cuda shardrand_cpu)
+# PyTorch brings a CUDA runtime of its own into the process.
+target_link_options(torch_bridge PRIVATE LINKER:--exclude-libs,ALL)
+shardrand_warnings(torch_bridge)
+
 get_target_property(architectures shardrand_cuda SHARDRAND_ARCHITECTURES)
+if(SHARDRAND_CUOBJDUMP AND Python3_FOUND AND NOT architectures MATCHES "^[0-9]+-virtual$")
+  add_test(NAME cuda.no_spills COMMAND ${check_spills} $<TARGET_FILE:shardrand_cuda>
+                                       --cuobjdump ${SHARDRAND_CUOBJDUMP})
+endif()
+
 if(NOT SHARDRAND_CUOBJDUMP OR NOT architectures MATCHES "^[7-9][0-9](-virtual)?$")
   message(STATUS "shardrand: skipping the PTX tests: they need cuobjdump, and one architecture "
                  "from 75 to 90")

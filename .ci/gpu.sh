@@ -1,0 +1,84 @@
+# The CUDA and HIP steps of ./dev.
+
+gpu_ci_options=(-DCMAKE_CUDA_ARCHITECTURES=90 -DCMAKE_HIP_ARCHITECTURES=gfx90a)
+
+install_cuda() {
+  have nvcc || [ -x /usr/local/cuda/bin/nvcc ] && return 0
+  if conda_install cuda cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static libcurand-dev; then
+    export CUDAToolkit_ROOT=$tools/cuda
+  else
+    say "skipping CUDA: there is no nvcc, and conda-forge's could not be installed"
+    return 1
+  fi
+}
+
+install_gpu_tools() {
+  if ! have hipcc && [ ! -x /opt/rocm/bin/hipcc ]; then
+    apt_install hipcc libamdhip64-dev rocm-device-libs librocrand-dev || true
+    have hipcc || say "skipping HIP: hipcc could not be installed"
+  fi
+  install_cuda || return 0
+  have cuobjdump || conda_install cuobjdump cuda-cuobjdump cuda-nvdisasm ||
+    say "skipping the checks of nvcc's output: cuobjdump could not be installed"
+}
+
+# configure_in NAME [CMAKE ARGUMENTS]: the release preset, in build/NAME.
+configure_in() {
+  local name=$1
+  shift
+  configure release -B "$root/build/$name" "$@"
+}
+
+hipcc_knows() {
+  hipcc --offload-arch="$1" -x hip -c /dev/null -o /dev/null >/dev/null 2>&1
+}
+
+# Compiles and links for the architectures that CI leaves out, and looks for spills.
+test_gpu_all() {
+  install_gpu_tools
+  local amd=gfx1030 backend targets=()
+  if hipcc_knows gfx942; then amd+=";gfx942"; else say "skipping gfx942: hipcc does not know it"; fi
+  configure_in gpu-all -DSHARDRAND_WERROR=ON -DSHARDRAND_BENCH=OFF \
+    -DCMAKE_CUDA_ARCHITECTURES="75-real;80-real;100-real" -DCMAKE_HIP_ARCHITECTURES="$amd"
+  for backend in cuda hip; do
+    if cmake --build "$root/build/gpu-all" --target help | grep "\b${backend}_test\b" >/dev/null; then
+      build gpu-all "${backend}_test"
+      run_tests gpu-all --tests-regex "^$backend\.no_spills$"
+      run_tests gpu-all --label-regex "^$backend$"
+    else
+      say "skipping $backend: its compiler is missing, or lacks one of the architectures"
+    fi
+  done
+}
+
+# bench_gpu OUTPUT_DIR, once build/release is built.
+bench_gpu() {
+  local program=$root/build/release/shardrand_bench
+  if [ -z "$("$program" --benchmark_list_tests --benchmark_filter='^(cuda|hip)/' 2>/dev/null)" ]; then
+    say "skipping the GPU benchmarks: no back end of this build finds a GPU"
+    return 0
+  fi
+  "$root/bench/gpu/run.sh" "$program" "$1"
+}
+
+# Packs build/gpu-bundle. Its machine supplies the driver, cuRAND, and the C and C++ libraries.
+gpu_bundle() {
+  local built=$root/build/gpu-bundle-build bundle=$root/build/gpu-bundle
+  local programs=("$built"/{cuda_test,shardrand_bench_cuda,torch_bridge.so})
+  install_build_tools libgtest-dev libbenchmark-dev librandom123-dev
+  install_cuda || fail "the bundle needs nvcc"
+  configure_in gpu-bundle-build -DSHARDRAND_CUDA=ON -DSHARDRAND_HIP=OFF -DCMAKE_SKIP_RPATH=ON \
+    -DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-75-real;80-real;90}"
+  build gpu-bundle-build cuda_test shardrand_bench_cuda torch_bridge
+
+  rm -rf "$bundle"
+  mkdir -p "$bundle/lib" "$bundle/bench"
+  cp "${programs[@]}" "$root"/tests/gpu/bundle/{run,compare_with_torch.py} "$bundle"
+  cp "$root"/bench/gpu/{run.sh,report.py,time_torch.py} "$bundle/bench"
+  ldd "${programs[@]}" | awk '$1 ~ /^lib(benchmark|gtest|hwy)/ { print $3 }' | sort -u |
+    xargs -r cp -L -t "$bundle/lib"
+  local size
+  size=$(du -sm "$bundle" | cut -f1)
+  [ "$size" -lt 50 ] || fail "the bundle has grown to $size MiB; its limit is 50"
+  say "copy $bundle ($size MiB) to the machine with the GPU, and start its ./run"
+}
