@@ -36,7 +36,7 @@ struct Api : Platform {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): one fails the test
   benchmark::Initialize(&argc, argv);
   bench::GpuCases<Api>::add_ours();
   benchmark::RunSpecifiedBenchmarks();

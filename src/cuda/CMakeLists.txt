@@ -18,6 +18,7 @@ if(NOT architectures OR architectures STREQUAL native)
   endif()
 endif()
 
+# nvcc keeps its default -fmad, so that its math library compiles as it does in PyTorch.
 set(host_compiler ${CMAKE_CXX_COMPILER})
 if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler ${CMAKE_CUDA_HOST_COMPILER})

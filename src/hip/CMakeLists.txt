@@ -18,7 +18,7 @@ endif()
 
 list(TRANSFORM architectures PREPEND --offload-arch= OUTPUT_VARIABLE targets)
 set(compile ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${SHARDRAND_HIPCC} ${targets} -x hip -fPIC
-            -Wall -Wextra -Wpedantic -Wconversion -Wshadow)
+            -ffp-contract=off -Wall -Wextra -Wpedantic -Wconversion -Wshadow)
 shardrand_probe_compiler(failure hip/hip_runtime.h ${compile})
 if(failure)
   shardrand_lacks(HIP "hipcc fails with ${failure}")

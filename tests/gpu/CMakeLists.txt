@@ -13,9 +13,15 @@ foreach(backend IN ITEMS cuda hip)
     add_library(own_kernel_${backend} STATIC)
     shardrand_gpu_source(own_kernel_${backend} ${backend} own_kernel.cu)
     shardrand_add_test(${backend}
-      SOURCES backend_test.cpp no_gpu_test.cpp own_kernel_test.cpp
+      SOURCES backend_test.cpp hardware_math_test.cpp no_gpu_test.cpp own_kernel_test.cpp
       LIBRARIES conformance own_kernel_${backend} shardrand_${backend} shardrand_runtime)
     target_include_directories(${backend}_test PRIVATE ${backend} ${PROJECT_SOURCE_DIR}/src)
+    if(SHARDRAND_INSTALL)
+      add_test(NAME ${backend}.find_package
+        COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consumer/consume.sh ${backend} ${PROJECT_BINARY_DIR})
+      set_tests_properties(${backend}.find_package PROPERTIES
+        ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND}")
+    endif()
   endif()
 endforeach()
 
