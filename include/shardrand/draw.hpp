@@ -75,7 +75,7 @@ class Draw {
                      owner.global_shape());
     }
     Draw part = *this;
-    part.plan_.selection.narrow(detail::selection_of(owner));
+    part.plan_.selection.narrow(detail::ShardAccess::selection(owner));
     part.adopt_selection();
     return part;
   }

@@ -111,7 +111,7 @@ class OverlapSweep {
   detail::OverlapSweep sweep(Shard(shape, mesh, placements, 0).end_increment());
   for (std::size_t rank = 0; rank < ranks; ++rank) {
     const Shard owner(shape, mesh, placements, static_cast<std::int64_t>(rank));
-    std::size_t& stream = stream_of_shard[static_cast<std::size_t>(owner.number())];
+    std::size_t& stream = stream_of_shard[detail::ShardAccess::number(owner)];
     if (stream == unseen) {
       stream = streams.size();
       streams.push_back({static_cast<std::int64_t>(rank), {}, {}});

@@ -114,7 +114,7 @@ inline void keep_chunks(Selection& selection, int dim, Index factor, Index parts
   }
 }
 
-inline const Selection& selection_of(const Shard& shard);
+struct ShardAccess;
 
 }  // namespace detail
 
@@ -164,8 +164,6 @@ class Shard {
     return offset;
   }
 
-  /// DTensor's number for this shard. Replicas share it.
-  [[nodiscard]] std::int64_t number() const { return static_cast<std::int64_t>(number_); }
   /// The local kernel runs this far past the generator's offset.
   [[nodiscard]] std::uint64_t start_increment() const { return start_increment_; }
   /// The op moves every rank's generator by this much.
@@ -173,7 +171,7 @@ class Shard {
 
  private:
   using Index = detail::Index;
-  friend const detail::Selection& detail::selection_of(const Shard& shard);
+  friend struct detail::ShardAccess;
 
   struct Numbering {
     Index part = 0, parts = 1, nominal_size = 0;
@@ -223,8 +221,10 @@ class Shard {
   Index end_increment_;
 };
 
-inline const detail::Selection& detail::selection_of(const Shard& shard) {
-  return shard.selection_;
-}
+struct detail::ShardAccess {
+  static const Selection& selection(const Shard& shard) { return shard.selection_; }
+  /// DTensor's number for the shard. Replicas share it.
+  static Index number(const Shard& shard) { return shard.number_; }
+};
 
 }  // namespace shardrand

@@ -12,30 +12,14 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#define SHARDRAND_LANE_FN HWY_ATTR HWY_INLINE
-#define SHARDRAND_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
-
 HWY_BEFORE_NAMESPACE();
 namespace shardrand::detail::HWY_NAMESPACE {
 namespace {
 
-// clang-format off
-#if SHARDRAND_VECTORS
-#include "vector_lanes.inl"
-#include "shardrand/detail/math.inl"
-#include "shardrand/detail/nvidia_sine.inl"
-#include "shardrand/detail/variates.inl"
-#include "shardrand/detail/samplers.inl"
-#else
-using scalar::Samplers;
-using scalar::U32;
-constexpr std::uint32_t lane_count = 1;
-template <class T> T load(const T* from) { return *from; }
-template <class T> void store(T x, T* to) { *to = x; }
-#endif
+#include "target_lanes.inl"
+
 #include "philox_pass.inl"
 #include "value_passes.inl"
-// clang-format on
 
 template <class Sampler>
 Kernels kernels_for(DType dtype) {

@@ -41,6 +41,7 @@ struct GpuName {
 
  private:
   void add(std::string_view word) {
+    if (word.substr(0, 3) == "rtx") word.remove_prefix(3);
     const std::size_t digits = word.find_first_not_of("0123456789");
     const bool is_memory = digits > 0 && digits < word.size() && word.substr(digits) == "gb";
     if (is_one_of(word, {"sxm", "sxm2", "sxm3", "sxm4", "sxm5", "sxm6", "hbm3"})) {
@@ -48,8 +49,8 @@ struct GpuName {
     } else if (is_one_of(word, {"pcie", "nvl"})) {
       board = word;
     } else if (!is_memory &&
-               !is_one_of(word, {"nvidia", "amd", "tesla", "geforce", "rtx", "instinct", "radeon",
-                                 "rx", "pro", "oam", "server", "workstation", "edition"})) {
+               !is_one_of(word, {"nvidia", "amd", "tesla", "geforce", "instinct", "radeon", "rx",
+                                 "pro", "oam", "server", "workstation", "edition"})) {
       chip += word;
     }
   }

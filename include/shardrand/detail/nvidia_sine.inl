@@ -55,7 +55,7 @@ SHARDRAND_LANE_FN Pair<F32> nvidia_sincos(U32 phase) {
 /// The true sine and cosine at the middle of a phase step, which the hardware approximates.
 /// Sharing its phase removes the larger part of the distance to it.
 SHARDRAND_LANE_FN Pair<F32> ideal_sincos(U32 phase) {
-  constexpr auto step = static_cast<float>(pi_high * 0x1p-24);
+  constexpr float step = 0x1.921fb4p-23F;  // 2 pi / 2^25, rounded down as the hardware leans
   const F32 from_nearest_axis = signed_to_float(phase << 9);
   return sincos_turned<float>(fma(from_nearest_axis, step * 0x1p-9F, step / 2),
                               (phase + 0x400000U) >> 23);

@@ -1,0 +1,32 @@
+// The lanes of one Highway target, and the library's arithmetic over them. Include this inside
+// shardrand::detail::HWY_NAMESPACE.
+
+#define SHARDRAND_LANE_FN HWY_ATTR HWY_INLINE
+#define SHARDRAND_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
+
+#if SHARDRAND_VECTORS
+
+#include "vector_lanes.inl"
+
+#include "shardrand/detail/math.inl"
+#include "shardrand/detail/nvidia_sine.inl"
+#include "shardrand/detail/variates.inl"
+
+#include "shardrand/detail/samplers.inl"
+
+#else
+
+using namespace scalar;
+
+inline constexpr std::uint32_t lane_count = 1;
+
+template <class T>
+T load(const T* from) {
+  return *from;
+}
+template <class T>
+void store(T x, T* to) {
+  *to = x;
+}
+
+#endif
