@@ -12,7 +12,13 @@ endif()
 # Tests spend longer being compiled than being run.
 add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
 
-add_library(test_support STATIC support/cases.cpp support/oracle.cpp)
+add_library(test_support STATIC
+  support/cases.cpp support/helpers.cpp support/oracle.cpp support/sha256.cpp support/shell.cpp)
+target_compile_definitions(test_support PRIVATE SHARDRAND_PROGRAM_DIR="$<TARGET_FILE_DIR:shardrand_command>")
+target_compile_definitions(test_support PUBLIC SHARDRAND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  target_compile_definitions(test_support PUBLIC SHARDRAND_SANITIZED)
+endif()
 target_include_directories(test_support PUBLIC support)
 target_include_directories(test_support SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC shardrand_core GTest::gtest)
@@ -34,7 +40,6 @@ function(shardrand_add_test name)
                        PROPERTIES LABELS ${name})
 endfunction()
 
-shardrand_add_test(cpu
-  SOURCES cpu/conformance_test.cpp
-  LIBRARIES conformance shardrand::cpu hwy::hwy)
-target_include_directories(cpu_test PRIVATE ${PROJECT_SOURCE_DIR}/src/cpu)
+foreach(folder IN ITEMS core cpu cli compatibility consumers docs)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,74 @@
+#include "fuzz.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string_view>
+
+#include "npy.hpp"
+#include "parse.hpp"
+#include "shardrand/generator.hpp"
+#include "state_input.hpp"
+
+// libFuzzer's entry. The first byte picks a parser, and what it accepts is put to use. Anything but
+// a result or an Error is a finding; add it to fuzz_seeds.txt, which the tests replay.
+namespace {
+
+namespace sr = shardrand;
+namespace cli = sr::cli;
+
+/// Fields are separated by ';': shape, strides, dtype, slice, mesh, placements, rank, low, high.
+void draw_from(std::string_view text) {
+  const auto field = [&] {
+    const std::string_view first = text.substr(0, text.find(';'));
+    text.remove_prefix(std::min(first.size() + 1, text.size()));
+    return first;
+  };
+  const auto read_ends = [](const sr::Draw& draw) {
+    if (draw.numel() > 0 && draw.at<double>(0) + draw.at<double>(draw.numel() - 1) > 0x1p65)
+      std::abort();
+  };
+  const sr::Shape shape = cli::parse_dims("shape", field());
+  sr::Strides strides = cli::parse_dims("strides", field());
+  if (strides.size() == 0) strides = sr::contiguous_strides(shape);
+  const sr::DType dtype = cli::parse_dtype("dtype", field());
+  sr::Generator generator(sr::Gpu::named("nvidia:1:256"), 0);
+  const sr::Draw whole = generator.draw(sr::RandInt{0, 2}, dtype, shape, strides);
+  read_ends(whole.slice(cli::parse_subscript("slice", field(), shape).ranges));
+
+  const sr::Mesh mesh(cli::parse_dims("mesh", field()));
+  const auto placements = cli::parse_placements("placements", field());
+  const sr::Shard owner(shape, mesh, placements, cli::parse_integer("rank", field()));
+  read_ends(whole.shard(owner));
+  const sr::RandInt range{cli::parse_integer("low", field()), cli::parse_integer("high", field())};
+  read_ends(generator.draw(range, dtype, owner, sr::Seeding::dtensor, strides));
+}
+
+void parse(char parser, std::string_view text) {
+  switch (parser) {
+    case 'd': return draw_from(text);
+    case 'g': return void(sr::Gpu::named(text));
+    case 't': return void(sr::Torch::named(text));
+    case 'n': return void(sr::npy::parse("npy", text));
+    case 'r': return void(cli::parse_real("real", text));
+    case 'e': return void(cli::parse_seed("seed", text));
+    default:
+      if (cli::decode_state(text).offset % 4 != 0) std::abort();
+  }
+}
+
+}  // namespace
+
+bool accepts(std::string_view input) {
+  try {
+    if (!input.empty()) parse(input[0], input.substr(1));
+    return true;
+  } catch (const sr::Error&) {
+    return false;
+  }
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  accepts({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

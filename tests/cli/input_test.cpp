@@ -1,0 +1,189 @@
+#include "helpers.hpp"
+#include "shell.hpp"
+
+namespace {
+
+using namespace std::string_literals;
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+class CommandInput : public InTemporaryFolder {
+ protected:
+  /// The values, and the summary.
+  [[nodiscard]] std::string result_of(const std::string& arguments) const {
+    return output_of("shardrand " + arguments + " --json -o values && cat values");
+  }
+
+  void expect_same(const std::string& before, const Pairs& pasted_and_plain) const {
+    for (const auto& [pasted, plain] : pasted_and_plain) {
+      EXPECT_EQ(result_of(before + " " += pasted), result_of(before + " " += plain)) << pasted;
+    }
+  }
+
+  void expect_bad_input(const Pairs& arguments_and_messages) const {
+    const std::vector<std::string> before = files();
+    for (const auto& [arguments, message] : arguments_and_messages) {
+      const Outcome outcome = shell("shardrand " + arguments);
+      EXPECT_EQ(outcome.status, 2) << arguments;
+      EXPECT_EQ(outcome.out, "") << arguments;
+      EXPECT_NE(outcome.err.find(message), std::string::npos) << arguments << "\n" << outcome.err;
+      EXPECT_EQ(outcome.err.find('\n'), outcome.err.size() - 1) << outcome.err;
+      EXPECT_EQ(files(), before) << arguments;
+    }
+  }
+};
+
+TEST_F(CommandInput, PastedShapes) {
+  expect_same("rand --seed 1 --shape", {{"'(1, 16, 8)'", "1,16,8"},
+                                        {"1x16x8", "1,16,8"},
+                                        {"'2 × 3'", "2,3"},
+                                        {"'torch.Size([1, 16, 8])'", "1,16,8"},
+                                        {"'[2 3]'", "2,3"},
+                                        {"'(4,)'", "4"},
+                                        {"1_000", "1000"},
+                                        {"0x5", "0,5"},
+                                        {"'torch.Size([])'", "''"},
+                                        {"'()'", "''"}});
+  expect_same("rand", {{"--shape= --seed=1", "--shape '' --seed 1"}});
+}
+
+TEST_F(CommandInput, PastedNamesAndNumbers) {
+  expect_same("rand --shape 6", {{"--seed=-1", "--seed 18446744073709551615"},
+                                 {"--seed -9223372036854775808", "--seed 9223372036854775808"},
+                                 {"--seed 0x2a --offset 0X10", "--seed 42 --offset 16"},
+                                 {"--seed 010", "--seed 10"}});
+  expect_same("rand --shape 6 --seed 1", {{"--dtype torch.bfloat16", "--dtype bfloat16"},
+                                          {"--dtype bf16", "--dtype bfloat16"},
+                                          {"--dtype half", "--dtype float16"},
+                                          {"--dtype FP32", ""},
+                                          {"--gpu 'NVIDIA H100 80GB HBM3'", ""},
+                                          {"--gpu 'Tesla T4'", "--gpu nvidia:40:1024"},
+                                          {"--torch 2.11.0+cu128", "--torch 2.11"},
+                                          {"--low -1e0 --high +2.", "--low=-1 --high=2"}});
+}
+
+TEST_F(CommandInput, PastedPlacements) {
+  expect_same("rand --seed 1 --shape 8,6 --mesh 2,2 --rank 3 --placements",
+              {{"'(_StridedShard(dim=0, sf=2), Shard(dim=0))'", "SS0:2,S0"},
+               {"'_StridedShard(split_factor=2, dim=1),S(0)'", "SS1:2,S0"},
+               {"'[_S(0, 2), Partial(sum),]'", "SS0:2,P"},
+               {"'[Shard(0), Replicate()]'", "S0,R"},
+               {"'S(0),R'", "S0,R"},
+               {"\"['s0', 'r']\"", "S0,R"},
+               {"'Shard(-1),SS-2:3'", "S1,SS0:3"}});
+}
+
+TEST_F(CommandInput, Subscripts) {
+  expect_same(
+      "rand --seed 1 --shape 4,5,6 --slice",
+      {{"'[:2]'", "0:2,:,:"}, {"'..., -2:'", ":,:,4:6"}, {"'1:,...,:-1:1'", "1:4,0:5,0:5"}});
+  EXPECT_EQ(output_of("shardrand rand --seed 0 --shape 2,2 --slice :,-1"),
+            "tensor([0.5167, 0.9401])\n");
+}
+
+TEST_F(CommandInput, States) {
+  const std::string bytes = "\x2a\1\0\0\0\0\0\0\x08\0\0\0\0\0\0\0"s;
+  const std::string printed =
+      "tensor([42,  1,  0,  0,  0,  0,  0,  0,  8,  0,  0,  0,  0,  0,  0,  0],\r\n"
+      "       dtype=torch.uint8)\r\n";
+  const std::string header = "{'descr': '|u1', 'fortran_order': False, 'shape': (16,), }\n";
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : printed) utf16 += {c, '\0'};
+  write("raw", bytes);
+  write("old", std::string(800, '\xFF') + bytes);
+  write("state.npy", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + bytes);
+  write("printed.txt", "\xEF\xBB\xBF" + printed);
+  write("utf16.txt", utf16);
+  for (const std::string& state : {"raw"s, "old"s, "state.npy"s, "printed.txt"s, "utf16.txt"s,
+                                   "<(cat raw)"s, "'" + printed + "'"}) {
+    expect_same("rand --shape 6", {{"--state " + state, "--seed 298 --offset 8"}});
+  }
+
+  write("short", bytes.substr(1));
+  write("cpu", std::string(5056, '\1'));
+  write("cut.npy", read_file(path("state.npy")).substr(0, 80));
+  write("state.pt", "PK\3\4" + std::string(900, 'x'));
+  const std::string command = "rand --shape 6 -o out.npy --state ";
+  expect_bad_input({{command + "short", "--state: expected 16 or 8 bytes"},
+                    {command + "cpu", "Mersenne Twister"},
+                    {command + "'tensor([1, 0, 0,  ..., 0, 0], dtype=torch.uint8)'", "Mersenne"},
+                    {command + "cut.npy", "--state: expected data"},
+                    {command + "state.pt", "torch.save"},
+                    {command + "missing", "--state: cannot read"},
+                    {command + ".", "--state: cannot read"},
+                    {command + "/dev/zero", "--state: expected a file of at most"},
+                    {command + "'[256, 0, 0, 0, 0, 0, 0, 0]'", "0 to 255"},
+                    {command + "raw --seed 1", "--seed: cannot be combined with --state"}});
+}
+
+TEST_F(CommandInput, KeysComposeThroughFiles) {
+  EXPECT_EQ(output_of("shardrand key --key 42 --split 3 -o keys.npy"), "");
+  const std::string batched = output_of("shardrand randn --key keys.npy --shape 3 -o -");
+  EXPECT_EQ(batched.substr(8), output_of("shardrand randn --key 42 --fold-in 2 --shape '' -o -"));
+  EXPECT_EQ(
+      output_of("shardrand rand --key 7,1 --shape 4 --mesh 2 --placements S0 --rank 1"),
+      output_of("shardrand rand --key 'tensor([7, 1], dtype=torch.uint64)' --shape 4 --slice 2:"));
+  expect_bad_input({{"randn --key keys.npy --shape 4", "--key: expected a batch"},
+                    {"rand --key -1 --shape 4", "--key"},
+                    {"rand --key 1 --seed 1 --shape 4", "--seed: cannot be combined"},
+                    {"rand --seed 1 --fold-in 1 --shape 4", "--fold-in: needs --key"},
+                    {"key --key 1 --split 9999999999", "--split"}});
+}
+
+TEST_F(CommandInput, BadInputGetsOneLineThatNamesTheOption) {
+  const std::string rand = "rand -o out.npy --seed 1 ";
+  const std::string four = rand + "--shape 4 ";
+  expect_bad_input({
+      {"", "expected a command"},
+      {"rnad", "rnad"},
+      {"rand --shape 4", "--seed: is required"},
+      {rand, "--shape: is required"},
+      {four + "--std 1", "--std"},
+      {four + "--seed 2", "--seed"},
+      {four + "--offset 2", "--offset: expected a multiple of 4"},
+      {four + "--offset -4", "--offset"},
+      {four + "--offset 18446744073709551612", "--offset: expected to stay below 2^64"},
+      {"rand --shape 4 --seed 18446744073709551616", "--seed"},
+      {"rand --shape 4 --seed -9223372036854775809", "--seed"},
+      {"rand --shape 4 --seed 1.5", "--seed"},
+      {rand + "--shape 4,,4", "--shape"},
+      {rand + "--shape 1,000", "--shape"},
+      {rand + "--shape 4x", "--shape"},
+      {rand + "--shape '(4'", "--shape"},
+      {rand + "--shape -4", "--shape"},
+      {rand + "--shape $'4\\nrows'", "--shape"},
+      {rand + "--shape 4294967296,4294967296", "--shape: expected fewer than 2^63"},
+      {rand + "--shape 1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1", "--shape: expected at most 16"},
+      {four + "--dtype float8", "--dtype"},
+      {four + "--dtype int32", "--dtype"},
+      {four + "--dtype bfloat16", ".safetensors"},
+      {four + "--gpu h100", "h100-sxm, h100-pcie"},
+      {four + "--torch 2.99", "--torch"},
+      {four + "--math fast", "--math"},
+      {four + "--backend metal", "--backend"},
+      {four + "--threads -1", "--threads"},
+      {four + "--low 2", "--low"},
+      {four + "--high one", "--high"},
+      {four + "--strides 0", "--strides"},
+      {four + "--slice 2:9", "--slice"},
+      {four + "--slice 4", "--slice"},
+      {four + "--slice :,:", "--slice"},
+      {four + "--rank 0", "--rank: needs --mesh"},
+      {four + "--single-device", "--single-device: needs --mesh"},
+      {four + "--mesh 2 --placements S0", "--rank: is required"},
+      {four + "--mesh 2 --placements S0 --rank 2", "--rank"},
+      {four + "--mesh 2 --placements S1 --rank 0", "--placements"},
+      {four + "--mesh 2 --placements SS0 --rank 0", "--placements"},
+      {four + "--mesh 2 --placements S0 --rank 0 --torch 2.9", "--torch"},
+      {four + "--mesh 2 --placements S0 --rank 0 --slice :1", "--slice"},
+      {"randn --seed 1 --shape 4 --std nan", "--std"},
+      {"randint --seed 1 --shape 4", "--high: is required"},
+      {"geometric --seed 1 --shape 4", "--p: is required"},
+      {"randperm --seed 1 --shape 4 --slice :2", "--slice"},
+      {"randperm --seed 1 --shape 4 --mesh 2", "--mesh"},
+      {"randperm --seed 1 --shape 2,2", "--shape"},
+      {"rand --seed 1 --shape 4 -o - --json", "--json"},
+      {"plan --shape 4 --mesh 2", "--placements: is required"},
+  });
+}
+
+}  // namespace

@@ -1,0 +1,200 @@
+#include <gtest/gtest.h>
+
+#include <complex>
+#include <random>
+#include <sstream>
+#include <vector>
+
+#include "shardrand/shardrand.hpp"
+
+// A program written against each release, using every public name. Only ever append to it.
+namespace {
+
+namespace sr = shardrand;
+
+TEST(Release1, PhiloxAndEngine) {
+  constexpr sr::Block block = sr::philox(1, 2, 3);
+  EXPECT_TRUE(block == sr::philox(1, sr::Block{{3, 0, 2, 0}}) && block != sr::Block{});
+  sr::Engine engine(1, 2, 8);
+  engine.discard(4);
+  const sr::Engine::result_type word = engine();
+  EXPECT_TRUE(word == block[0] && word == block.words[0]);
+  EXPECT_EQ(sr::Engine::max() - sr::Engine::min(), UINT32_MAX);
+
+  std::seed_seq sequence{1};
+  engine.seed(sequence);
+  EXPECT_TRUE(engine == sr::Engine(sequence) && engine != sr::Engine());
+  engine.seed(sr::Engine::default_seed);
+  std::stringstream text("20111115 0 0 0");
+  text >> engine;
+  text.clear();
+  text << engine;
+  EXPECT_EQ(engine, sr::Engine());
+}
+
+TEST(Release1, Descriptions) {
+  std::string names;
+  std::size_t bytes = 0;
+  for (const sr::DType dtype :
+       {sr::DType::float32, sr::DType::float64, sr::DType::float16, sr::DType::bfloat16,
+        sr::DType::complex64, sr::DType::complex128, sr::DType::complex32, sr::DType::boolean,
+        sr::DType::uint8, sr::DType::uint16, sr::DType::uint32, sr::DType::uint64, sr::DType::int8,
+        sr::DType::int16, sr::DType::int32, sr::DType::int64}) {
+    names += sr::to_string(dtype)[0];
+    bytes += sr::size_of(dtype);
+  }
+  EXPECT_EQ(names, "fffbcccbuuuuiiii");
+  EXPECT_EQ(bytes, 75U);
+  EXPECT_EQ(sr::dtype_of<sr::BFloat16>, sr::DType::bfloat16);
+  EXPECT_EQ(sr::Float16(1.0F).bits, 0x3C00);
+  EXPECT_EQ(static_cast<float>(sr::BFloat16(2.0F)), 2);
+
+  sr::Shape shape = std::vector<int>{2, 3};
+  shape[0] = 4;
+  const sr::Strides strides = sr::contiguous_strides(shape);
+  EXPECT_TRUE(strides == (sr::Dims{3, 1}) && strides != shape && shape.size() <= sr::max_dims);
+  EXPECT_EQ(*shape.begin() * shape.end()[-1], sr::numel(shape));
+  EXPECT_EQ(sr::to_string(shape), "(4, 3)");
+
+  float memory[12];
+  for (const sr::View& view : {sr::View{memory, shape}, sr::View{memory, shape, strides},
+                               sr::View{memory, sr::DType::float32, shape},
+                               sr::View{memory, sr::DType::float32, shape, strides}}) {
+    EXPECT_TRUE(view.data() == memory && view.dtype() == sr::DType::float32 &&
+                view.shape() == shape && view.strides() == strides);
+  }
+}
+
+TEST(Release1, ProfilesAndErrors) {
+  const sr::Gpu gpu{sr::Vendor::nvidia, 108, 2048};
+  EXPECT_TRUE(gpu == sr::Gpu::named("a100") && gpu != (sr::Gpu{sr::Vendor::amd, 108, 2048}));
+  EXPECT_EQ(gpu.wave(), gpu.multiprocessors() * gpu.threads_per_multiprocessor());
+  EXPECT_GE(sr::Gpu::names().size(), 38U);
+  const sr::Profile profile{gpu, sr::Torch::named("2.6"), sr::Math::portable};
+  EXPECT_TRUE(profile.torch == sr::Torch(2, 6) && profile.torch != sr::Torch{} &&
+              profile.torch < sr::Torch{});
+  EXPECT_EQ(to_string(profile.gpu) + to_string(gpu.vendor()) + to_string(sr::Profile{gpu}.torch) +
+                to_string(profile.math) + to_string(sr::Profile{gpu, sr::Math::gpu}.math),
+            "nvidia:108:2048nvidia2.14portablegpu");
+  try {
+    static_cast<void>(sr::Gpu::named("none"));
+    FAIL();
+  } catch (const std::runtime_error& error) {
+    const sr::Error::Kind kind = dynamic_cast<const sr::Error&>(error).kind();
+    EXPECT_TRUE(kind == sr::Error::Kind::argument && kind != sr::Error::Kind::backend);
+  }
+}
+
+TEST(Release1, StatesAndGenerators) {
+  const std::array<std::uint8_t, 16> stored{42, 0, 0, 0, 0, 0, 0, 0, 8};
+  sr::State state = sr::State::from_bytes(stored.data(), stored.size());
+  EXPECT_TRUE(state.seed == 42 && state.offset == 8 && state.to_bytes() == stored);
+
+  sr::Generator generator{sr::Gpu::named("a100"), 1};
+  generator.manual_seed(2);
+  generator.set_state(state);
+  generator.set_offset(generator.reserve(1) + generator.offset());
+  EXPECT_TRUE(generator.state() == (sr::State{42, 20}) && generator.state() != state);
+
+  const sr::StateTensors tensors{state.seed_view(), state.offset_view()};
+  sr::Generator relative{generator.profile(), tensors};
+  relative.reserve(4);
+  sr::advance(sr::Cpu{}, relative);
+  sr::advance(sr::Cpu{}, *relative.tensors(), 4);
+  EXPECT_TRUE(*tensors.seed() == 42 && *tensors.offset() == 16);
+}
+
+TEST(Release1, Distributions) {
+  const std::vector<double> defaults = {
+      sr::Uniform{}.low,    sr::Uniform{}.high,  sr::Normal{}.mean,       sr::Normal{}.std,
+      sr::LogNormal{}.mean, sr::LogNormal{}.std, sr::Exponential{}.lambd, sr::Cauchy{}.median,
+      sr::Cauchy{}.sigma,   sr::Bernoulli{}.p,   sr::DropoutMask{}.p,     sr::Geometric{0.25}.p};
+  EXPECT_EQ(defaults, (std::vector<double>{0, 1, 0, 1, 1, 2, 1, 0, 1, 0.5, 0.5, 0.25}));
+  EXPECT_TRUE(sr::RandInt{}.low == 0 && !sr::RandInt{}.high &&
+              sr::DropoutMask{}.input_address == 0);
+
+  sr::Generator generator{sr::Gpu::named("a100"), sr::State{0, 0}};
+  sr::Cpu cpu;
+  cpu.threads = 1;
+  float values[3];
+  const sr::View view{values, {3}};
+  sr::rand(cpu, generator, view);
+  EXPECT_NEAR(values[0], 0.3990, 5e-5);
+  sr::randn(cpu, generator, view);
+  sr::fill(cpu, generator, sr::Random{}, view);
+  sr::randperm(cpu, generator, view);
+  sr::skip_randperm(generator, sr::DType::int64, 3);
+  EXPECT_EQ(values[0] + values[1] + values[2], 3);
+  EXPECT_EQ(generator.offset(), 28U);
+}
+
+TEST(Release1, DrawsAndShards) {
+  const sr::Mesh mesh{2, 2, 1, 1};
+  const std::vector<sr::Placement> placements{sr::strided_shard(0, 2), sr::shard(0),
+                                              sr::replicate(), sr::partial()};
+  using Kind = sr::Placement::Kind;
+  EXPECT_TRUE(placements[0].kind == Kind::strided_shard && placements[1].kind == Kind::shard &&
+              placements[2].kind == Kind::replicate && placements[3].kind == Kind::partial);
+  EXPECT_TRUE(placements[0].dim == 0 && placements[0].split_factor == 2 &&
+              to_string(placements[0]) == "SS0:2");
+  EXPECT_TRUE(sr::Mesh(mesh.shape()).ranks() == 4 && mesh.coordinate(3)[1] == 1 &&
+              sr::Mesh::max_ranks >= 1 << 20);
+
+  const sr::Shard owner{{8, 2}, mesh, placements, 1};
+  EXPECT_TRUE(owner.local_shape() == (sr::Shape{2, 2}) &&
+              owner.global_offset() == (sr::Dims{4, 0}));
+  EXPECT_TRUE(owner.global_index(0, 1) == 5 && owner.start_increment() == 8 &&
+              owner.end_increment() == 16);
+
+  sr::Generator generator{sr::Gpu::named("a100"), 0};
+  const sr::Draw whole = generator.draw(sr::Uniform{}, sr::DType::complex64, owner.global_shape());
+  sr::Range rows;
+  rows.start = 4, rows.stop = 6, rows.step = 1;
+  std::complex<float> values[4];
+  sr::fill(sr::Cpu{}, whole.shard(owner), sr::View{values, owner.local_shape()});
+  EXPECT_EQ(whole.slice({rows}).at<std::complex<float>>(3), values[3]);
+  EXPECT_TRUE(whole.dtype() == sr::DType::complex64 && whole.numel() == 16 &&
+              whole.increment() == 4);
+
+  generator.draw(sr::Normal{}, sr::DType::float32, whole.shape(), whole.strides());
+  generator.draw(sr::Normal{}, sr::DType::float32, owner, sr::Seeding::dtensor);
+  generator.draw(sr::Normal{}, sr::DType::float32, owner, sr::Seeding::single_device, {1, 8});
+  EXPECT_EQ(generator.offset(), 28U);
+
+  const sr::Overlap first =
+      sr::find_overlaps(generator.profile(), sr::DType::float32, {8, 2}, mesh, placements).at(0);
+  const sr::Overlap::Later later = first.later_op.value();
+  EXPECT_TRUE(first.rank == 2 && !first.same_op && later.rank == 0 && later.ops_later == 1);
+}
+
+TEST(Release1, Replay) {
+  sr::Generator generator{sr::Gpu::named("a100"), 0};
+  sr::Generator other = generator;
+  const sr::PhiloxRand result =
+      sr::philox_rand(generator.profile(), {0, 0}, sr::DType::float32, {3});
+  EXPECT_EQ(result.increment, result.draw.increment());
+  {
+    const sr::ScopedState fork(generator);
+    const sr::ScopedState replay(generator, sr::State{1, 4});
+    const sr::ScopedAlias alias(generator, other);
+    const sr::ScopedShard region(generator, sr::Shard{{8}, {2}, {sr::shard(0)}, 1});
+  }
+  EXPECT_TRUE(generator.offset() == 0 && other.offset() == 8);
+}
+
+TEST(Release1, Keys) {
+  const sr::Key key{42};
+  const std::vector<sr::Key> keys = sr::split(key);
+  EXPECT_TRUE(key.seed == 42 && key.offset == 0 && keys[1] == sr::fold_in(key, 1) &&
+              keys[0] != key);
+  EXPECT_EQ(sr::split(keys, 3).size() + sr::split(key, 3).size(), 9U);
+  const sr::KeyBatch batch{keys.data(), {2, 1}};
+  float batched[2];
+  float single = 0;
+  sr::fill(sr::Cpu{}, sr::draw(batch, sr::Normal{}, sr::DType::float32, batch.shape),
+           {batched, {2, 1}});
+  sr::fill(sr::Cpu{}, sr::draw(batch.keys[1], sr::Normal{}, sr::DType::float32, {}), {&single, {}});
+  EXPECT_EQ(batched[1], single);
+}
+
+}  // namespace

@@ -1,0 +1,10 @@
+if(CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES -fsanitize OR NOT SHARDRAND_INSTALL)
+  return()
+endif()
+
+foreach(way IN ITEMS include_path add_subdirectory fetch_content find_package)
+  add_test(NAME consumer.${way}
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${way} ${PROJECT_BINARY_DIR})
+  set_tests_properties(consumer.${way} PROPERTIES
+    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND}" SKIP_RETURN_CODE 77)
+endforeach()

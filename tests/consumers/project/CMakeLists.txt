@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer CXX)
+
+if(WAY STREQUAL find_package)
+  find_package(shardrand 1.0 REQUIRED ${COMPONENTS})
+elseif(WAY STREQUAL add_subdirectory)
+  add_subdirectory(${SOURCE} shardrand)
+else()
+  include(FetchContent)
+  FetchContent_Declare(shardrand GIT_REPOSITORY ${SOURCE} GIT_TAG main)
+  FetchContent_MakeAvailable(shardrand)
+endif()
+
+add_executable(uses_core uses_core.cpp)
+target_link_libraries(uses_core PRIVATE shardrand::core)
+
+if(COMPONENTS STREQUAL cpu)
+  add_executable(uses_cpu ../../docs/readme_example.cpp)
+  target_link_libraries(uses_cpu PRIVATE shardrand::cpu)
+endif()

@@ -1,0 +1,11 @@
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+shardrand_add_test(docs SOURCES docs_test.cpp examples_test.cpp LIBRARIES shardrand::cpu)
+add_dependencies(docs_test shardrand_command)
+
+add_executable(readme_example readme_example.cpp)
+target_link_libraries(readme_example PRIVATE shardrand::cpu)
+shardrand_warnings(readme_example)
+add_test(NAME docs.readme_example COMMAND readme_example)
