@@ -96,6 +96,7 @@ void add_other_samplers() {
 
 void add_cpu_cases() {
   const std::vector<std::int64_t> targets = runnable_targets();
+  benchmark::AddCustomContext("shardrand_compiler", SHARDRAND_COMPILER);
   benchmark::AddCustomContext("shardrand_target", hwy::TargetName(targets[0]));
   for (const std::int64_t size : {small, large}) {
     add_headline(size, 1, 0);

@@ -1,0 +1,93 @@
+# The three depths of ./dev test.
+
+test_packages=(libgtest-dev libbenchmark-dev librandom123-dev)
+
+# Published GPU outputs and PyTorch's own answers, for those who keep them beside the checkout.
+check_reference() {
+  local reference=$root/../shared/reference
+  [ -x "$reference/check" ] || return 0
+  "$reference/check" "$root/build/release/shardrand" --exact
+  build release shardrand_fit_sine
+  diff <("$root/build/release/shardrand_fit_sine" "$reference/cuda_randn_seed200.npy" \
+    --gpu nvidia:170:1536 --seed 200 | tr -d ' \n') \
+    <(grep -E '^ +\{[0-9]' "$root/include/shardrand/detail/sine_table.hpp" | tr -d ' \n')
+}
+
+# test_preset PRESET [CMAKE ARGUMENTS]
+test_preset() {
+  say "building and testing the $1 preset (${SECONDS}s in)"
+  configure "$@"
+  build "$1"
+  run_tests "$1"
+}
+
+test_default() {
+  install_build_tools "${test_packages[@]}"
+  test_preset release
+}
+
+test_ci() {
+  install_build_tools "${test_packages[@]}" ccache clang clang-format clang-tidy librocrand-dev python3
+  apt_install "libclang-rt-$(clang++ -dumpversion | cut -d. -f1)-dev"
+  install_gpu_tools
+  install_python
+  check_format
+  lint_python
+  test_preset release -DSHARDRAND_WERROR=ON "${gpu_ci_options[@]}"
+  check_reference
+  test_preset asan -DSHARDRAND_WERROR=ON
+  say "testing the Python package (${SECONDS}s in)"
+  test_python
+  say "running clang-tidy (${SECONDS}s in)"
+  check_tidy
+  say "all passed (${SECONDS}s)"
+}
+
+test_threads() {
+  configure tsan
+  build tsan cpu_test
+  "$root/build/tsan/cpu_test" --gtest_filter='Threads.*'
+}
+
+fuzz() {
+  local corpus=$root/build/asan/corpus line count=0
+  mkdir -p "$corpus"
+  while IFS= read -r line; do
+    line=${line#*| }
+    printf %s "${line% |}" >"$corpus/seed-$((++count))"
+  done < <(grep -v '^#' "$root/tests/cli/fuzz_seeds.txt")
+  printf 's\x93NUMPY\1\0\x2f\0%s%016d' "{'descr': '|u1', 'fortran_order': False, 'shape': (16,)}" 0 \
+    >"$corpus/seed-npy"
+  build asan cli_fuzzer
+  "$root/build/asan/cli_fuzzer" "$corpus" -max_total_time=120 -timeout=5 -max_len=300 \
+    -verbosity=0 -print_final_stats=1 -artifact_prefix="$root/build/asan/"
+}
+
+# Unpacks arm64 libraries into build/, without making arm64 an architecture of this system. Where the
+# mirror has none, CMake fetches their sources.
+unpack_arm_libraries() {
+  local state=$tools/arm64/apt package
+  [ ! -d "$tools/arm64/usr" ] || return 0
+  mkdir -p "$state/lists/partial"
+  local apt=(apt-get -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    -o Dir::State="$state" -o Dir::State::status=/dev/null -o Dir::Cache="$state")
+  quietly "${apt[@]}" update || return 0
+  (cd "$state" && quietly "${apt[@]}" download 'libhwy?*' libfmt-dev 'libfmt[0-9]+$' libgtest-dev) || return 0
+  for package in "$state"/*.deb; do dpkg -x "$package" "$tools/arm64"; done
+}
+
+test_arm() {
+  apt_install g++-aarch64-linux-gnu qemu-user
+  unpack_arm_libraries
+  test_preset aarch64 -DCMAKE_PREFIX_PATH="$tools/arm64/usr"
+}
+
+test_slow() {
+  test_preset clang -DSHARDRAND_WERROR=ON
+  test_threads
+  fuzz
+  [ "$(uname -m)" = aarch64 ] || test_arm
+  test_gpu_all
+  test_python_all
+  say "all slow checks passed (${SECONDS}s)"
+}
