@@ -53,6 +53,19 @@ void expect_accurate_functions(double lowest_power, double highest_power) {
 TEST(Math, Float32) { expect_accurate_functions<float>(-104, 88.7); }
 TEST(Math, Float64) { expect_accurate_functions<double>(-745, 709.7); }
 
+// An H100's, from torch-mojo-backend's tests/native/rng_golden.json, and a V100's, from
+// PaddlePaddle's test_exponential_op.py.
+TEST(Math, ExponentialsAreCloseToRealGpus) {
+  const auto expect_close = [](std::uint64_t seed, double lambd, const std::vector<double>& real) {
+    const auto size = static_cast<std::int64_t>(real.size());
+    sr::Generator generator(sr::Gpu::named("v100"), seed);
+    const auto ours = values_of(generator.draw(sr::Exponential{lambd}, sr::DType::float32, {size}));
+    for (std::size_t i = 0; i < real.size(); ++i) EXPECT_NEAR(ours[i], real[i], 2e-6 / lambd);
+  };
+  expect_close(20260914, 1.5, {1.18505597, 0.0974996015, 0.747132540, 0.979817986, 0.201335251});
+  expect_close(2021, 1, {0.80073667, 0.2249291, 0.07734892, 1.25392, 0.14013891, 0.45736602});
+}
+
 constexpr double largest_radius = 6.7638;  // sqrt(-2 log 2^-33)
 
 // The radii are the same. Two products less than 2^-19 apart, a whole number of last places, are
