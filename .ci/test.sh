@@ -7,6 +7,8 @@ check_reference() {
   local reference=$root/../shared/reference
   [ -x "$reference/check" ] || return 0
   "$reference/check" "$root/build/release/shardrand" --exact
+  "$python" "$root/tests/cli/check_keys.py" "$root/build/release/shardrand" \
+    "$reference/stateless_keys.jsonl"
   build release shardrand_fit_sine
   diff <("$root/build/release/shardrand_fit_sine" "$reference/cuda_randn_seed200.npy" \
     --gpu nvidia:170:1536 --seed 200 | tr -d ' \n') \

@@ -91,7 +91,7 @@ Summary summarise(const Keys& batch) {
 void note_default_gpu(const Options& options, std::int64_t launched_elements) {
   const Gpu smallest_known = Gpu::named("t4");
   if (options.has("gpu") || launched_elements <= smallest_known.wave()) return;
-  fmt::print(stderr, "shardrand: note: a tensor this large depends on the GPU; using --gpu {}\n",
+  fmt::print(stderr, "shardrand: note: a tensor this large depends on the GPU; used --gpu {}\n",
              default_gpu);
 }
 
@@ -148,8 +148,8 @@ void deliver_draw(const Options& options, const Draw& draw, const Summary& summa
     // A back end that cannot run says so before any output.
     static_cast<void>(gpu_runtime(*backend.gpu).gpu(GpuRuntime::current_device));
   }
-  note_default_gpu(options, launched_elements);
   deliver(options, tensor, summary);
+  note_default_gpu(options, launched_elements);
 }
 
 }  // namespace
@@ -194,8 +194,8 @@ void run_randperm(const Options& options) {
   const Tensor tensor = tensor_in_memory(
       dtype, shape, [&](void* out) { randperm(backend.cpu, before, View(out, dtype, shape)); });
   check_output(options, tensor);
-  note_default_gpu(options, shape[0]);
   deliver(options, tensor, summarise(state, after));
+  note_default_gpu(options, shape[0]);
 }
 
 void run_key(const Options& options) {
