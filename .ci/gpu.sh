@@ -36,12 +36,12 @@ hipcc_knows() {
 # Compiles and links for the architectures that CI leaves out, and looks for spills.
 test_gpu_all() {
   install_gpu_tools
-  local amd=gfx1030 backend targets=()
+  local amd=gfx1030 backend
   if hipcc_knows gfx942; then amd+=";gfx942"; else say "skipping gfx942: hipcc does not know it"; fi
   configure_in gpu-all -DSHARDRAND_WERROR=ON -DSHARDRAND_BENCH=OFF \
     -DCMAKE_CUDA_ARCHITECTURES="75-real;80-real;100-real" -DCMAKE_HIP_ARCHITECTURES="$amd"
   for backend in cuda hip; do
-    if cmake --build "$root/build/gpu-all" --target help | grep "\b${backend}_test\b" >/dev/null; then
+    if grep -q "/${backend}_test.dir/" "$root/build/gpu-all/compile_commands.json"; then
       build gpu-all "${backend}_test"
       run_tests gpu-all --tests-regex "^$backend\.no_spills$"
       run_tests gpu-all --label-regex "^$backend$"

@@ -27,7 +27,7 @@ class GpuCases {
     try {
       benchmark::AddCustomContext(Api::name, to_string(current_gpu(Backend{})));
     } catch (const sr::Error& error) {
-      benchmark::AddCustomContext(Api::name, error.what());
+      benchmark::AddCustomContext("skipped " + std::string(Api::name), error.what());
       return false;
     }
     for (const DType dtype : {DType::float32, DType::bfloat16, DType::float16, DType::float64}) {

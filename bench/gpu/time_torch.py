@@ -9,6 +9,7 @@ import torch
 
 ITERATIONS = 20
 Fill = Callable[[torch.Tensor], object]
+Event: Any = torch.cuda.Event  # which has no annotations
 
 
 def cases() -> Iterator[tuple[str, str, int, Fill]]:
@@ -28,7 +29,7 @@ def cases() -> Iterator[tuple[str, str, int, Fill]]:
 
 def seconds_per_fill(fill: Fill, out: torch.Tensor) -> float:
     burst = min(max((1 << 30) // out.numel(), 1), 100)
-    start, stop = (torch.Event("cuda", enable_timing=True) for _ in range(2))
+    start, stop = Event(enable_timing=True), Event(enable_timing=True)
     start.record()
     for _ in range(burst):
         fill(out)
