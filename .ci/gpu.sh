@@ -74,7 +74,7 @@ gpu_bundle() {
   rm -rf "$bundle"
   mkdir -p "$bundle/lib" "$bundle/bench"
   cp "${programs[@]}" "$root"/tests/gpu/bundle/{run,compare_with_torch.py} "$bundle"
-  cp "$root"/bench/gpu/{run.sh,report.py,time_torch.py} "$bundle/bench"
+  cp "$root"/bench/gpu/{run.sh,tabulate.py,time_torch.py} "$bundle/bench"
   ldd "${programs[@]}" | awk '$1 ~ /^lib(benchmark|gtest|hwy)/ { print $3 }' | sort -u |
     xargs -r cp -L -t "$bundle/lib"
   local size

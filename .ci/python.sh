@@ -53,7 +53,7 @@ lint_python() {
     cd "$root" &&
       "$python" -m ruff check &&
       "$python" -m ruff format --check &&
-      "$python" -m mypy src/python/shardrand bench/*.py
+      "$python" -m mypy src/python/shardrand bench/*.py bench/gpu/*.py tests/gpu/{,bundle/}*.py
   )
 }
 

@@ -30,16 +30,17 @@ shardrand_warnings(conformance)
 
 include(GoogleTest)
 
-# shardrand_add_test(NAME SOURCES ... [LIBRARIES ...]): one GoogleTest program, NAME_test.
+# shardrand_add_test(NAME SOURCES ... [LIBRARIES ...] [PREFIX text]): one GoogleTest program,
+# NAME_test. A prefix tells apart the tests of programs that share a source.
 function(shardrand_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PREFIX "SOURCES;LIBRARIES")
   add_executable(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
   shardrand_warnings(${name}_test)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES LABELS ${name})
+                       TEST_PREFIX "${arg_PREFIX}" PROPERTIES LABELS ${name})
 endfunction()
 
-foreach(folder IN ITEMS core cpu cli compatibility consumers docs)
+foreach(folder IN ITEMS core cpu gpu cli compatibility consumers docs)
   add_subdirectory(${folder})
 endforeach()

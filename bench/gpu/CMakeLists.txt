@@ -50,7 +50,7 @@ if(TARGET emulated_gpu AND Python3_FOUND)
   shardrand_warnings(emulated_bench)
   add_test(NAME bench.gpu_harness
     COMMAND sh -c [["$0" --benchmark_filter=/float32/1024/ --benchmark_format=json | "$1" "$2" /dev/stdin]]
-            $<TARGET_FILE:emulated_bench> ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/report.py)
+            $<TARGET_FILE:emulated_bench> ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/tabulate.py)
   set_tests_properties(bench.gpu_harness PROPERTIES
     PASS_REGULAR_EXPRESSION "randn . float32 . 2.10 . [0-9.]+ . [0-9.]+ ")
 endif()

@@ -14,7 +14,7 @@ else
   echo "skipping PyTorch's timings: $python has no torch that sees a GPU" >&2
 fi
 if command -v "$python" >/dev/null; then
-  "$python" "$here/report.py" "${reports[@]}" | tee "$2/gpu.md"
+  "$python" "$here/tabulate.py" "${reports[@]}" | tee "$2/gpu.md"
 else
-  echo "skipping the tables: there is no $python; report.py makes them from $2/gpu.json" >&2
+  echo "skipping the tables: there is no $python; tabulate.py makes them from $2/gpu.json" >&2
 fi
