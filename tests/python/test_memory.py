@@ -124,7 +124,7 @@ def test_a_draw_refuses_another_shape_dtype_or_a_stream(gen):
 
 
 class ClaimsToBeOnCuda(torch.Tensor):
-    is_cpu, is_cuda, device = False, True, torch.device("cuda", 3)
+    is_cpu, is_cuda, device = False, True, torch.device("cuda", 99)  # which no machine has
 
 
 def test_a_cuda_tensor_goes_to_its_devices_current_stream(gen, monkeypatch):
@@ -152,11 +152,10 @@ def test_the_mode_refuses_to_be_captured_in_a_graph(gen, monkeypatch):
         tensor.uniform_()
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
-def test_a_missing_back_end_is_an_error_and_moves_nothing(gen, monkeypatch):
+def test_a_missing_back_end_or_device_is_an_error_and_moves_nothing(gen, monkeypatch):
     stream = type("Stream", (), {"cuda_stream": 0})
     monkeypatch.setattr(torch.cuda, "current_stream", lambda device: stream)
-    with pytest.raises(RuntimeError, match="cuda: "):
+    with pytest.raises(RuntimeError, match=r"^(cuda|hip): "):
         gen.fill(sr.Uniform(), torch.zeros(4).as_subclass(ClaimsToBeOnCuda))
     assert gen.get_offset() == 0
 

@@ -218,6 +218,7 @@ HALVES = torch.full((2, 2, 4, 4), 0.5)
         (lambda: torch.bernoulli(HALVES, out=HALVES.clone()), "aten::bernoulli.out"),
         (lambda: torch.binomial(HALVES, HALVES), "aten::binomial"),
         (lambda: torch.distributions.Gamma(1.0, 1.0).sample(), "aten::_standard_gamma"),
+        (lambda: F.dropout(torch.nested.nested_tensor([*HALVES], layout=torch.jagged)), "nested"),
         (lambda: F.rrelu(HALVES, training=True), "aten::rrelu_with_noise"),
         (lambda: F.scaled_dot_product_attention(*[HALVES] * 3, dropout_p=0.1), "scaled_dot"),
         (

@@ -60,6 +60,8 @@ class DispatchMode(TorchDispatchMode):
             return func(*args, **kwargs)
 
         if name in KERNELS:
+            if getattr(args[0], "is_nested", False):
+                raise self._refusal(f"{name} on a nested tensor")
             is_unfused = name == "aten::bernoulli_.float" and self.caller not in _BERNOULLI_CALLERS
             if is_unfused and device != "cuda":
                 raise self._refusal(f"{name} as a part of dropout")
