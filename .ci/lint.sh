@@ -14,12 +14,17 @@ format() {
 
 check_format() { cxx_sources | xargs -0 clang-format --dry-run --Werror; }
 
-# Over every C++ file of the release build, and the headers that it includes.
-check_tidy() {
-  local database=$root/build/release
-  grep -o "\"file\": \"$root/\(src\|bench\|tests\)/.*\.cpp" "$database/compile_commands.json" |
+# tidy BUILD PATTERN: clang-tidy over that build's C++ files under the matching folders, and the
+# headers that they include.
+tidy() {
+  local database=$root/build/$1
+  grep -Eo "\"file\": \"$root/($2)/.*\.cpp" "$database/compile_commands.json" |
     cut -d'"' -f4 | sort -u | tr '\n' '\0' |
-    xargs -0 -n1 -P"$jobs" clang-tidy -p "$database" --quiet --extra-arg=-w \
-      --extra-arg=-Wno-error=ignored-optimization-argument 2>&1 |
-    { grep -v 'warnings\? generated' || true; }
+    xargs -0 -n1 -P"$jobs" clang-tidy -p "$database" --quiet --extra-arg=-w 2>&1 |
+    sed '/warnings\? generated/d'
+}
+
+check_tidy() {
+  tidy release 'src|bench|tests'
+  tidy python src/python
 }

@@ -115,12 +115,14 @@ def table(title: str, comparisons: list[Comparison], rates: dict[str, float]) ->
         target = f"{row.target:.3g}{' (missed)' if missed else ''}" if row.target else ""
         cells = [row.label, f"{ours:.3g}", row.peer_label, f"{peer:.3g}", f"**{ours / peer:.2f}**"]
         lines.append(f"| {' | '.join(cells)} | {target} |")
-    head = "| Case | Gvalues/s | Compared with | Gvalues/s | Ratio | Target |\n|---|--:|---|--:|--:|--:|"
+    head = "| Case | Gvalues/s | Compared with | Gvalues/s | Ratio | Target |\n"
+    head += "|---|--:|---|--:|--:|--:|"
     return f"## {title}\n\n{head}\n" + "\n".join(lines) + "\n\n" if lines else ""
 
 
 def latencies(rates: dict[str, float]) -> str:
-    text = "## Small draws\n\n| Case | `rand`, us | `randn`, us | Target, us |\n|---|--:|--:|--:|\n"
+    text = "## Small draws\n\n| Case | `rand`, µs | `randn`, µs | Target, µs |\n"
+    text += "|---|--:|--:|--:|\n"
     for label, suffix, size, target in [
         ("Draw and fill 64 elements", "", 64, 0.5),
         ("1,000 elements from the middle of 2^40", "-middle", 1000, 10000),
@@ -138,7 +140,7 @@ def processor() -> str:
     fields = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
     if "model name" not in fields:
         return platform.machine()
-    return f"{fields['model name']} (family {fields.get('cpu family')}, model {fields.get('model')})"
+    return f"{fields['model name']} (family {fields.get('cpu family')})"
 
 
 def chart(rates: dict[str, float]) -> str:
@@ -158,7 +160,9 @@ def chart(rates: dict[str, float]) -> str:
 def main(measured: Path, out: Path) -> None:
     context = json.loads((measured / "cpu.json").read_text())["context"]
     rates = best_rates(measured / "cpu.json", measured / "python.json")
-    mkl = f" oneMKL {context['mkl_version']} took its path for {context['mkl_path']}." if "mkl_path" in context else ""
+    mkl = ""
+    if "mkl_path" in context:
+        mkl = f' oneMKL {context["mkl_version"]} reports its path as "{context["mkl_path"]}".'
     widest = [
         Comparison(row.label, row.ours, row.peer, "oneMKL AVX-512") for row in headline("cpu")[:3]
     ]

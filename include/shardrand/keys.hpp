@@ -75,7 +75,8 @@ inline AnySampler keyed_sampler(const Normal& normal, DType dtype) {
   require_moments(normal.mean, normal.std, dtype);
   return in_precision_of(dtype, [&](auto real) {
     using Real = decltype(real);
-    return scalar::KeyedNormalSampler<Real>{{}, Real(normal.mean), Real(normal.std)};
+    return scalar::KeyedNormalSampler<Real>{
+        {}, Vendor::nvidia, Real(normal.mean), Real(normal.std)};
   });
 }
 

@@ -34,7 +34,7 @@ SHARDRAND_LANE_FN U32 in_other_order(U32 x) {
 /// High halves first.
 SHARDRAND_LANE_FN Pair<U32> multiply_wide(const U32& x, std::uint32_t multiplier) {
   const WordVector factor = hn::Set(Full<std::uint32_t>{}, multiplier);
-  Pair<U32> product;
+  Pair<U32> product{U32(), U32()};
   SHARDRAND_FOR_PARTS(std::uint32_t) {
     const auto odd_lanes = as<std::uint32_t>(hn::ShiftRight<32>(as<std::uint64_t>(x.parts[i])));
     const auto even = as<std::uint32_t>(hn::MulEven(x.parts[i], factor));

@@ -32,13 +32,15 @@ inline constexpr std::size_t part_count = lane_count / per_vector<T>;
 template <class T>
 struct Mask {
   hn::Mask<Full<T>> parts[part_count<T>];
+
+  SHARDRAND_LANE_FN Mask() {}  // the implicit one would not be compiled for this target
 };
 
 template <class T>
 struct Lanes {
   Vector<T> parts[part_count<T>];
 
-  Lanes() = default;
+  SHARDRAND_LANE_FN Lanes() {}
   SHARDRAND_LANE_FN Lanes(T value) {  // NOLINT(google-explicit-constructor)
     SHARDRAND_FOR_PARTS(T) parts[i] = hn::Set(Full<T>{}, value);
   }

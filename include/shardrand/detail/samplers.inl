@@ -149,6 +149,7 @@ struct KeyedUniformSampler : Yields<Real> {
 /// `torch.func._random.normal`: cosine first, and portable on every back end.
 template <class Real>
 struct KeyedNormalSampler : Yields<Real, 2> {
+  Vendor vendor;  // whose float uniform it starts from
   Real mean, std;
 
   SHARDRAND_LANE_FN Pair<Lanes<Real>> operator()(const U32* w) const {
@@ -159,9 +160,9 @@ struct KeyedNormalSampler : Yields<Real, 2> {
   }
 
  private:
-  SHARDRAND_LANE_FN static Lanes<Real> unit(const U32* w) {
+  SHARDRAND_LANE_FN Lanes<Real> unit(const U32* w) const {
     if constexpr (std::is_same_v<Real, float>) {
-      return unit_uniform<float>(Vendor::nvidia, w);
+      return unit_uniform<float>(vendor, w);
     } else {
       return fma(to_double(w[0]), 0x1p-32, fma(to_double(w[1]), 0x1p-64, 0x1p-65));
     }
