@@ -53,8 +53,9 @@ test_gpu_all() {
 
 # bench_gpu OUTPUT_DIR, once build/release is built.
 bench_gpu() {
-  local program=$root/build/release/shardrand_bench
-  if [ -z "$("$program" --benchmark_list_tests --benchmark_filter='^(cuda|hip)/' 2>/dev/null)" ]; then
+  local program=$root/build/release/shardrand_bench cases
+  cases=$("$program" --benchmark_list_tests)
+  if ! grep -qE '^(cuda|hip)/' <<<"$cases"; then
     say "skipping the GPU benchmarks: no back end of this build finds a GPU"
     return 0
   fi

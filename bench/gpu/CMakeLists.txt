@@ -49,8 +49,9 @@ if(TARGET emulated_gpu AND Python3_FOUND)
   target_link_libraries(emulated_bench PRIVATE emulated_gpu benchmark::benchmark)
   shardrand_warnings(emulated_bench)
   add_test(NAME bench.gpu_harness
-    COMMAND sh -c [["$0" --benchmark_filter=/float32/1024/ --benchmark_format=json | "$1" "$2" /dev/stdin]]
-            $<TARGET_FILE:emulated_bench> ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/tabulate.py)
+    COMMAND sh -c [["$0" --benchmark_filter=/float32/1024/ --benchmark_format=json | "$@"]]
+            $<TARGET_FILE:emulated_bench>
+            ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/tabulate.py /dev/stdin)
   set_tests_properties(bench.gpu_harness PROPERTIES
     PASS_REGULAR_EXPRESSION "randn . float32 . 2.10 . [0-9.]+ . [0-9.]+ ")
 endif()

@@ -1,6 +1,7 @@
 # Defines shardrand::amdhip, the HIP runtime for a host compiler, if it is installed. The package
 # that comes with HIP would demand all of ROCm's compiler stack.
-find_library(SHARDRAND_AMDHIP_LIBRARY amdhip64 HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES lib)
+find_library(SHARDRAND_AMDHIP_LIBRARY amdhip64 HINTS ENV ROCM_PATH PATHS /opt/rocm
+             PATH_SUFFIXES lib)
 find_path(SHARDRAND_AMDHIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH PATHS /opt/rocm
           PATH_SUFFIXES include)
 if(SHARDRAND_AMDHIP_LIBRARY AND SHARDRAND_AMDHIP_INCLUDE_DIR AND NOT TARGET shardrand::amdhip)

@@ -18,7 +18,8 @@ foreach(backend IN ITEMS cuda hip)
     target_include_directories(${backend}_test PRIVATE ${backend} ${PROJECT_SOURCE_DIR}/src)
     if(SHARDRAND_INSTALL)
       add_test(NAME ${backend}.find_package
-        COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consumer/consume.sh ${backend} ${PROJECT_BINARY_DIR})
+        COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consumer/consume.sh ${backend}
+                ${PROJECT_BINARY_DIR})
       set_tests_properties(${backend}.find_package PROPERTIES
         ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND}")
     endif()
@@ -36,7 +37,8 @@ if(NOT TARGET shardrand_cuda)
 endif()
 
 add_library(torch_bridge MODULE EXCLUDE_FROM_ALL bundle/torch_bridge.cpp)
-set_target_properties(torch_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(torch_bridge PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(torch_bridge PRIVATE cuda ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(torch_bridge PRIVATE shardrand_cuda shardrand_cpu)
 # PyTorch brings a CUDA runtime of its own into the process.

@@ -14,6 +14,7 @@ mv "$work/first" "$work/prefix"
 output=$("$work/out/consumer")
 [[ $output = 0.3990 || $output = "$backend: cannot find a GPU: "* ]]
 if [ -x "$work/prefix/bin/shardrand" ]; then
-  output=$(PATH=$work/prefix/bin:$PATH shardrand rand --seed 0 --shape 1 --backend "$backend" 2>&1) ||
+  PATH=$work/prefix/bin:$PATH
+  output=$(shardrand rand --seed 0 --shape 1 --backend "$backend" 2>&1) ||
     [[ $output = *"cannot find a GPU: "* ]]
 fi
