@@ -153,7 +153,9 @@ def chart(rates: dict[str, float]) -> str:
             ("shardrand, held to AVX2", f"cpu-avx2/{name}", True),
             *((label, f"{peer}/{name}", False) for label, peer in others),
         ]
-        groups[title] = [(x, rates[case(path)], ours) for x, path, ours in bars if case(path) in rates]
+        groups[title] = [
+            (x, rates[case(path)], ours) for x, path, ours in bars if case(path) in rates
+        ]
     return bar_chart(f"Gvalues/s: 2^24 float32 values, one thread, {processor()}", groups)
 
 

@@ -91,7 +91,9 @@ def dtensor_rows() -> Iterator[Row]:
             size=mesh.__getitem__,
             _sym_get_coordinate=coordinate.__getitem__,
         )
-        spec = SimpleNamespace(mesh=device_mesh, placements=placements, shape=shape, ndim=len(shape))
+        spec = SimpleNamespace(
+            mesh=device_mesh, placements=placements, shape=shape, ndim=len(shape)
+        )
         yield [
             spaced(shape),
             spaced(mesh),
@@ -114,7 +116,12 @@ def key_rows() -> Iterator[Row]:
         given = [spaced(batch), spaced(keys.flatten().tolist())]
         yield ["split", *given, 3, spaced(stateless.split(keys, 3).flatten().tolist())]
         for data in [1, 2**64 - 1]:
-            yield ["fold_in", *given, data, spaced(stateless.fold_in(keys, data).flatten().tolist())]
+            yield [
+                "fold_in",
+                *given,
+                data,
+                spaced(stateless.fold_in(keys, data).flatten().tolist()),
+            ]
         for dtype in ["float32", "float64", "float16", "bfloat16"]:
             for op, a, b in draws:
                 named = {"low": a, "high": b} if op == "uniform" else {"mean": a, "std": b}
@@ -130,7 +137,9 @@ def printed_rows(command: str) -> Iterator[Row]:
         arguments = [sampler, f"--dtype={dtype}", f"--shape={shape}", "--seed=1", *rest]
         raw = subprocess.check_output([command, *arguments, "-o", "-"])
         stored = torch.bool if sampler == "dropout-mask" else getattr(torch, dtype)
-        flat = torch.frombuffer(bytearray(raw), dtype=stored) if raw else torch.empty(0, dtype=stored)
+        flat = (
+            torch.frombuffer(bytearray(raw), dtype=stored) if raw else torch.empty(0, dtype=stored)
+        )
         tensor = flat.reshape([int(size) for size in shape.split(",") if size])
         yield [spaced(arguments), *str(tensor).splitlines()]
 
