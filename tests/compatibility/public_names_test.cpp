@@ -18,7 +18,8 @@ TEST(Release1, PhiloxAndEngine) {
   sr::Engine engine(1, 2, 8);
   engine.discard(4);
   const sr::Engine::result_type word = engine();
-  EXPECT_TRUE(word == block[0] && word == block.words[0]);
+  EXPECT_EQ(word, block[0]);
+  EXPECT_EQ(word, block.words[0]);
   EXPECT_EQ(sr::Engine::max() - sr::Engine::min(), UINT32_MAX);
 
   std::seed_seq sequence{1};

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -41,6 +42,8 @@ namespace {
 constexpr const char* captured = "1beb8582724d4e7a0454f717d665968ad8e25a54920b0f5caec8b80c5552a051";
 constexpr std::uint32_t phase_count = (1U << 23) + 1;
 
+bool same_bits(float a, float b) { return scalar::to_bits(a) == scalar::to_bits(b); }
+
 TEST(NvidiaSine, MatchesARealGpuAtEveryPhase) {
   std::vector<float> expected(phase_count);
   std::vector<std::uint32_t> phases(phase_count + 64);
@@ -55,8 +58,7 @@ TEST(NvidiaSine, MatchesARealGpuAtEveryPhase) {
     for (const bool from_cosine : {false, true}) {
       std::vector<float> actual(phases.size());
       HWY_DYNAMIC_DISPATCH(sines)(phases.data(), phase_count, from_cosine, actual.data());
-      const void* bytes = actual.data();
-      EXPECT_EQ(std::memcmp(bytes, expected.data(), phase_count * sizeof(float)), 0)
+      EXPECT_TRUE(std::equal(expected.begin(), expected.end(), actual.begin(), same_bits))
           << hwy::TargetName(target) << (from_cosine ? ", as a cosine" : "");
     }
   }
