@@ -153,9 +153,10 @@ struct KeyedNormalSampler : Yields<Real, 2> {
   Real mean, std;
 
   SHARDRAND_LANE_FN Pair<Lanes<Real>> operator()(const U32* w) const {
+    const Lanes<Real> length = radius<Real>(unit(w));
     const Lanes<Real> turns = unit(w + sizeof(Real) / 4);
     const Pair<Lanes<Real>> normals =
-        box_muller<Real>(unit(w), sincos<Real>(turns * static_cast<Real>(2 * pi_high)));
+        box_muller(length, sincos<Real>(turns * static_cast<Real>(2 * pi_high)));
     return {fma(normals.second, std, mean), fma(normals.first, std, mean)};
   }
 

@@ -41,9 +41,9 @@ SHARDRAND_LANE_FN Lanes<Real> radius(Lanes<Real> u) {
   return sqrt(log(u) * Real{-2});
 }
 
-template <class Real>
-SHARDRAND_LANE_FN Pair<Lanes<Real>> box_muller(Lanes<Real> u, const Pair<Lanes<Real>>& direction) {
-  const Lanes<Real> length = radius<Real>(u);
+/// Callers start on the radius, a long chain, so that a CPU works on the direction meanwhile.
+template <class Number>
+SHARDRAND_LANE_FN Pair<Number> box_muller(Number length, const Pair<Number>& direction) {
   return {direction.first * length, direction.second * length};
 }
 
@@ -66,12 +66,14 @@ SHARDRAND_LANE_FN Pair<Lanes<Real>> standard_normals(Arithmetic arithmetic, cons
     const F32 u = unit_uniform<float>(vendor, words);
     const F32 angle = normal_angle(vendor, words[1]);
     SHARDRAND_PREFER_HARDWARE(arithmetic, box_muller(u, angle));
-    return box_muller<float>(u, normal_direction(arithmetic, angle));
+    const F32 length = radius<float>(u);
+    return box_muller(length, normal_direction(arithmetic, angle));
   } else {
     const F64 u = above_zero(vendor, overlapped_53_bits(words), 0x1p-53);
     const F64 half_turns = above_zero(vendor, overlapped_53_bits(words + 2), 0x1p-52);
     SHARDRAND_PREFER_HARDWARE(arithmetic, box_muller(u, half_turns));
-    return box_muller<double>(u, sincospi(half_turns));
+    const F64 length = radius<double>(u);
+    return box_muller(length, sincospi(half_turns));
   }
 }
 
