@@ -1,7 +1,12 @@
 // The lanes of one Highway target, and the library's arithmetic over them. Include this inside
 // shardrand::detail::HWY_NAMESPACE.
 
+// Forced inlining of instrumented or unoptimised code makes functions that take minutes to compile.
+#if HWY_IS_DEBUG_BUILD
+#define SHARDRAND_LANE_FN HWY_ATTR inline
+#else
 #define SHARDRAND_LANE_FN HWY_ATTR HWY_INLINE
+#endif
 #define SHARDRAND_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
 
 #if SHARDRAND_VECTORS
