@@ -45,11 +45,14 @@ struct Bernoulli {
   double p = 0.5;
 };
 
-/// `randint` and `random_(low, high)`: integers in [low, high). Without `high`, up to and including
-/// the largest that the dtype counts to. Floating, integer and bool dtypes.
+/// `randint` and `random_(low, high)`: integers in [low, high). With `std::nullopt` for `high`, up
+/// to and including the largest that the dtype counts to. Floating, integer and bool dtypes.
 struct RandInt {
-  std::int64_t low = 0;
-  std::optional<std::int64_t> high = std::nullopt;
+  // Both, because a lone number would be `high` in PyTorch.
+  constexpr RandInt(std::int64_t from, std::optional<std::int64_t> to) : low(from), high(to) {}
+
+  std::int64_t low;
+  std::optional<std::int64_t> high;
 };
 
 /// Bare `random_()`: integers from 0 to the largest that the dtype counts to.

@@ -107,8 +107,12 @@ constexpr DType find_dtype() {
   } else if constexpr (std::is_same_v<T, bool>) {
     return DType::boolean;
   } else if constexpr (is_complex<T>) {
-    return find_dtype<typename T::value_type>() == DType::float64 ? DType::complex128
-                                                                  : DType::complex64;
+    constexpr DType part = find_dtype<typename T::value_type>();
+    static_assert(part == DType::float32 || part == DType::float64 || part == DType::float16,
+                  "no DType stores this complex type");
+    return sizeof(T) == 4   ? DType::complex32
+           : sizeof(T) == 8 ? DType::complex64
+                            : DType::complex128;
   } else {
     static_assert(std::is_integral_v<T> && sizeof(T) <= 8, "no DType stores this type");
     constexpr DType narrowest = std::is_signed_v<T> ? DType::int8 : DType::uint8;

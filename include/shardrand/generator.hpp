@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
 #include "shardrand/detail/discrete_recipes.hpp"
 #include "shardrand/detail/planning.hpp"
@@ -19,7 +20,10 @@ namespace shardrand {
 /// `<random>` engine it is a plain value, for one thread at a time.
 class Generator {
  public:
-  Generator(const Profile& profile, std::uint64_t seed) : Generator(profile, State{seed, 0}) {}
+  /// A negative seed wraps, as in PyTorch.
+  template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer>>>
+  Generator(const Profile& profile, Integer seed)
+      : Generator(profile, State{static_cast<std::uint64_t>(seed), 0}) {}
   Generator(const Profile& profile, const State& state) : profile_(profile) { set_state(state); }
   /// The seed and a base offset stay in the back end's memory. `offset()` is then relative to that
   /// base, as PyTorch's is during graph capture, and `advance` adds it to the base.
@@ -122,6 +126,8 @@ class Generator {
 template <class Backend, class Distribution>
 void fill(const Backend& backend, Generator& generator, const Distribution& distribution,
           const View& out) {
+  static_assert(!std::is_same_v<Distribution, DropoutMask>,
+                "a mask depends on dropout's input: use generator.draw() with that, then fill");
   Generator moved = generator;
   fill(backend, moved.draw(distribution, out.dtype(), out.shape(), out.strides()), out);
   generator = moved;

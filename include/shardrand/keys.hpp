@@ -41,9 +41,12 @@ SHARDRAND_HOST_DEVICE constexpr Key fold_in(const Key& key, std::uint64_t data) 
 
 /// `count` new keys for each of `keys`, with the new dim first.
 inline std::vector<Key> split(const std::vector<Key>& keys, std::int64_t count = 2) {
-  if (count < 1) detail::refuse("split", "expected 1 or more keys, got ", count);
   std::vector<Key> result;
-  result.reserve(static_cast<std::size_t>(numel({count, static_cast<std::int64_t>(keys.size())})));
+  const std::size_t most = result.max_size() / detail::greater<std::size_t>(keys.size(), 1);
+  if (count < 1 || static_cast<std::size_t>(count) > most) {
+    detail::refuse("split", "expected 1 to ", most, " keys, got ", count);
+  }
+  result.reserve(static_cast<std::size_t>(count) * keys.size());
   for (std::int64_t data = 0; data < count && !keys.empty(); ++data) {
     for (const Key& key : keys) result.push_back(fold_in(key, static_cast<std::uint64_t>(data)));
   }

@@ -15,7 +15,7 @@
 namespace shardrand {
 
 /// A rank that reuses Philox words under DTensor seeding, with one example of each kind of reuse.
-/// `Seeding::single_device` never reuses a word.
+/// `Seeding::single_device` avoids these.
 struct Overlap {
   struct Later {
     std::int64_t rank;

@@ -122,7 +122,10 @@ class Torch {
   friend bool operator==(Torch a, Torch b) { return a.minor_ == b.minor_; }
   friend bool operator!=(Torch a, Torch b) { return !(a == b); }
   friend bool operator<(Torch a, Torch b) { return a.minor_ < b.minor_; }
-  friend std::string to_string(Torch torch) { return "2." + std::to_string(torch.minor_); }
+  friend bool operator>(Torch a, Torch b) { return b < a; }
+  friend bool operator<=(Torch a, Torch b) { return !(b < a); }
+  friend bool operator>=(Torch a, Torch b) { return !(a < b); }
+  friend std::string to_string(Torch torch);
 
  private:
   int minor_ = 14;
@@ -146,6 +149,7 @@ struct Profile {
   Math math;
 };
 
+inline std::string to_string(Torch torch) { return "2." + std::to_string(torch.minor_); }
 inline std::string to_string(Vendor vendor) { return vendor == Vendor::amd ? "amd" : "nvidia"; }
 inline std::string to_string(Math math) { return math == Math::gpu ? "gpu" : "portable"; }
 

@@ -45,18 +45,19 @@ class Scope {
 /// Puts the generator back when the scope ends, however it ends. Given a state, runs from there.
 class ScopedState : detail::Scope {
  public:
-  explicit ScopedState(Generator& generator) : Scope(generator) {}
-  ScopedState(Generator& generator, const State& state) : Scope(generator) {
+  [[nodiscard]] explicit ScopedState(Generator& generator) : Scope(generator) {}
+  [[nodiscard]] ScopedState(Generator& generator, const State& state) : Scope(generator) {
     generator.set_state(state);
   }
   ~ScopedState() { generator_ = before_; }
 };
 
-/// Within the scope, `generator` stands in for `other`. When it ends, `other` has advanced and
-/// `generator` has not.
+/// Within the scope, `generator` takes over the state and profile of `other`, which must be left
+/// alone meanwhile. When it ends, `other` has advanced and `generator` has not.
 class ScopedAlias : detail::Scope {
  public:
-  ScopedAlias(Generator& generator, Generator& other) : Scope(generator), other_(other) {
+  [[nodiscard]] ScopedAlias(Generator& generator, Generator& other)
+      : Scope(generator), other_(other) {
     generator = other;
   }
   ~ScopedAlias() {
@@ -73,7 +74,8 @@ class ScopedAlias : detail::Scope {
 /// drawn in between. An exception leaves it where it began.
 class ScopedShard : detail::Scope {
  public:
-  ScopedShard(Generator& generator, const Shard& owner) : Scope(generator), after_(generator) {
+  [[nodiscard]] ScopedShard(Generator& generator, const Shard& owner)
+      : Scope(generator), after_(generator) {
     detail::require_dtensor_rules(generator.profile().torch);
     after_.reserve(owner.end_increment());
     generator.reserve(owner.start_increment());

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "shardrand/detail/config.hpp"
@@ -13,11 +14,24 @@ namespace shardrand {
 
 inline constexpr int max_dims = 16;
 
+namespace detail {
+
+/// Lets `{rows, vector.size()}` mix integer types without narrowing errors.
+struct AnyInteger {
+  template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer>>>
+  constexpr AnyInteger(Integer integer)  // NOLINT(google-explicit-constructor)
+      : value(static_cast<std::int64_t>(integer)) {}
+
+  std::int64_t value;
+};
+
+}  // namespace detail
+
 /// One integer per dim, held in place.
 class Dims {
  public:
   Dims() = default;
-  Dims(std::initializer_list<std::int64_t> values) { assign(values); }
+  Dims(std::initializer_list<detail::AnyInteger> values) { assign(values); }
   template <class Integer>
   Dims(const std::vector<Integer>& values) {  // NOLINT(google-explicit-constructor)
     assign(values);
@@ -44,7 +58,7 @@ class Dims {
     if (values.size() > max_dims) {
       detail::refuse("shape", "expected at most ", max_dims, " dims, got ", values.size());
     }
-    for (const auto value : values) values_[size_++] = static_cast<std::int64_t>(value);
+    for (const detail::AnyInteger integer : values) values_[size_++] = integer.value;
   }
 
   std::int64_t values_[max_dims] = {};

@@ -16,7 +16,7 @@ class Mesh {
  public:
   static constexpr std::int64_t max_ranks = 1 << 20;
 
-  Mesh(std::initializer_list<std::int64_t> sizes) : Mesh(Shape(sizes)) {}
+  Mesh(std::initializer_list<detail::AnyInteger> sizes) : Mesh(Shape(sizes)) {}
   explicit Mesh(const Shape& shape) : shape_(shape) {
     if (shape.size() == 0) detail::refuse("mesh", "expected at least one dim, got ()");
     for (const std::int64_t size : shape) {
@@ -55,6 +55,11 @@ struct Placement {
   Kind kind = Kind::replicate;
   int dim = 0;  ///< Negative dims count from the end.
   std::int64_t split_factor = 1;
+
+  friend constexpr bool operator==(const Placement& a, const Placement& b) {
+    return a.kind == b.kind && a.dim == b.dim && a.split_factor == b.split_factor;
+  }
+  friend constexpr bool operator!=(const Placement& a, const Placement& b) { return !(a == b); }
 };
 
 constexpr Placement replicate() { return {}; }

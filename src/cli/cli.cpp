@@ -119,6 +119,7 @@ class CommandLine {
           flags, [this, name] { options_.set(name, ""); }, help);
     }
     const auto store = [this, name](const CLI::results_t& values) {
+      if (values.back().rfind("--", 0) == 0) refuse(name, "expected a value, got ", values.back());
       options_.set(name, values.back());
       return true;
     };

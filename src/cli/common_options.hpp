@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cstdio>
 #include <string>
 
 #include "options.hpp"
@@ -18,6 +19,13 @@ inline Profile read_profile(const Options& options) {
   return {Gpu::named(options.has("gpu") ? trimmed(options.text("gpu")) : default_gpu),
           options.has("torch") ? Torch::named(trimmed(options.text("torch"))) : Torch{},
           options.get("math", parse_math, Math::gpu)};
+}
+
+inline void note_default_gpu(const Options& options, std::int64_t launched_elements) {
+  const Gpu smallest_known = Gpu::named("t4");
+  if (options.has("gpu") || launched_elements <= smallest_known.wave()) return;
+  fmt::print(stderr, "shardrand: note: a tensor this large depends on the GPU; used --gpu {}\n",
+             default_gpu);
 }
 
 struct Sharding {

@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <optional>
 
 #include "commands.hpp"
@@ -86,13 +85,6 @@ Summary summarise(const Keys& batch) {
   return {{"seed", std::to_string(key.seed)},
           {"offset", std::to_string(key.offset)},
           {"next_offset", std::to_string(key.offset)}};
-}
-
-void note_default_gpu(const Options& options, std::int64_t launched_elements) {
-  const Gpu smallest_known = Gpu::named("t4");
-  if (options.has("gpu") || launched_elements <= smallest_known.wave()) return;
-  fmt::print(stderr, "shardrand: note: a tensor this large depends on the GPU; used --gpu {}\n",
-             default_gpu);
 }
 
 /// The op that a sampler's options describe, apart from where its words come from.

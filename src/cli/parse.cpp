@@ -97,6 +97,13 @@ std::vector<std::int64_t> placement_numbers(std::string_view option, std::string
   return numbers;
 }
 
+/// A DTensor's spec prints its placements with nothing between them: "RS(0)S(1)".
+std::size_t first_placement_length(std::string_view text) {
+  const std::size_t length = text.substr(0, 1) == "R" ? 1 : text.find(')') + 1;
+  const bool another_follows = length > 0 && text.find_first_of("RSP_", length) == length;
+  return another_follows ? length : text.size();
+}
+
 Placement parse_placement(std::string_view option, std::string_view item) {
   const std::string lower = lower_case(unwrapped(item));
   const std::size_t name_end = std::min(lower.find_first_of("(-+0123456789 "), lower.size());
@@ -235,14 +242,19 @@ std::vector<Placement> parse_placements(std::string_view option, std::string_vie
   std::string_view list = trimmed(text);
   if (list.substr(0, 1) == "(" || list.substr(0, 1) == "[") unwrap(list);
   std::vector<Placement> placements;
-  for (const std::string_view item : split_at_commas(list)) {
-    placements.push_back(parse_placement(option, item));
+  for (std::string_view item : split_at_commas(list)) {
+    do {
+      const std::size_t length = first_placement_length(item);
+      placements.push_back(parse_placement(option, item.substr(0, length)));
+      item.remove_prefix(length);
+    } while (!item.empty());
   }
   return placements;
 }
 
 Subscript parse_subscript(std::string_view option, std::string_view text, const Shape& shape) {
-  std::vector<std::string_view> items = split_at_commas(unwrapped(text));
+  unwrap(text);  // once: [[0, 1]] would be a list of indices
+  std::vector<std::string_view> items = split_at_commas(text);
   const auto dims = static_cast<std::size_t>(shape.size());
   auto gap = std::find(items.begin(), items.end(), "...");
   if (gap != items.end()) gap = items.erase(gap);

@@ -23,7 +23,7 @@ Distribution read_uniform(const Options& options) {
 }
 
 Distribution read_randint(const Options& options) {
-  RandInt randint{options.get("low", parse_integer, RandInt{}.low)};
+  RandInt randint{options.get("low", parse_integer, std::int64_t{0}), std::nullopt};
   if (options.has("high") || !options.has("low")) randint.high = options.get("high", parse_integer);
   return randint;
 }

@@ -70,19 +70,21 @@ State decode_printed(std::string_view text) {
 }  // namespace
 
 State decode_state(std::string_view contents) {
-  if (contents.size() > sizeof(State)) {
-    if (npy::has_magic(contents)) {
-      const npy::Array array = npy::parse("state", contents);
-      if (array.dtype != DType::uint8) refuse("state", "expected uint8, got ", array.dtype);
-      return State::from_bytes(array.data.data(), array.data.size());
-    }
-    if (contents.substr(0, 4) == "PK\3\4") {
-      refuse("state", "expected raw bytes or a .npy file, got an archive such as torch.save ",
-             "writes; use state.numpy().tofile(path)");
-    }
-    if (const std::string text = without_encoding(contents); is_printed_list(text)) {
-      return decode_printed(text);
-    }
+  if (contents.size() > sizeof(State) && npy::has_magic(contents)) {
+    const npy::Array array = npy::parse("state", contents);
+    if (array.dtype != DType::uint8) refuse("state", "expected uint8, got ", array.dtype);
+    return State::from_bytes(array.data.data(), array.data.size());
+  }
+  if (contents.size() > sizeof(State) && contents.substr(0, 4) == "PK\3\4") {
+    refuse("state", "expected raw bytes or a .npy file, got an archive such as torch.save ",
+           "writes; use state.numpy().tofile(path)");
+  }
+  const std::string text = without_encoding(contents);
+  if (is_printed_list(text)) return decode_printed(text);
+  // Or 8 or 16 characters would pass for raw bytes.
+  if (!text.empty() &&
+      text.find_first_not_of("0123456789abcdefx-,() \t\r\n") == std::string::npos) {
+    refuse("state", "expected raw bytes or a printed tensor, got other text; a number is a --seed");
   }
   return State::from_bytes(contents.data(), contents.size());
 }

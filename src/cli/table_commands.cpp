@@ -45,6 +45,10 @@ class Planner {
     if (sharding_.seeding == Seeding::dtensor) {
       overlaps = find_overlaps(profile, dtype, shape_, sharding_.mesh, sharding_.placements);
     } else {
+      if (profile.torch < Torch{2, 5}) {
+        refuse("torch", "expected 2.5 or later, got 2.4, where even unsharded ops can overlap");
+      }
+      launched_elements = numel(shape_);
       whole_increment_ = Generator(profile, 0).draw(Uniform{}, dtype, shape_).increment();
     }
   }
@@ -60,6 +64,7 @@ class Planner {
   }
 
   std::int64_t first_rank, last_rank;
+  std::int64_t launched_elements = 0;  // where the increments depend on them
   std::vector<Overlap> overlaps;
 
  private:
@@ -136,7 +141,7 @@ void print_table(const Planner& plan, Printer& out) {
   if (plan.overlaps.empty()) return;
   out.add(
       fmt::format("\nThe streams of {} of {} ranks overlap another shard's, so values repeat.\n"
-                  "Single-device seeding (--single-device) has no overlaps.\n",
+                  "Single-device seeding (--single-device) avoids this.\n",
                   plan.overlaps.size(), plan.ranks()));
 }
 
@@ -147,6 +152,7 @@ void run_plan(const Options& options) {
   Printer out;
   (options.has("json") ? print_json : print_table)(plan, out);
   out.flush();
+  note_default_gpu(options, plan.launched_elements);
 }
 
 void run_gpus(const Options& options) {

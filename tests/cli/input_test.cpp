@@ -68,6 +68,8 @@ TEST_F(CommandInput, PastedPlacements) {
                {"'[_S(0, 2), Partial(sum),]'", "SS0:2,P"},
                {"'[Shard(0), Replicate()]'", "S0,R"},
                {"'S(0),R'", "S0,R"},
+               {"'RS(0)'", "R,S0"},
+               {"'_S(0, 2)S(0)'", "SS0:2,S0"},
                {"\"['s0', 'r']\"", "S0,R"},
                {"'Shard(-1),SS-2:3'", "S1,SS0:3"}});
 }
@@ -99,12 +101,16 @@ TEST_F(CommandInput, States) {
   }
 
   write("short", bytes.substr(1));
+  write("number.txt", "1234567\n");
+  write("pair.txt", "tensor([42, 0])\n");
   write("cpu", std::string(5056, '\1'));
   write("cut.npy", read_file(path("state.npy")).substr(0, 80));
   write("state.pt", "PK\3\4" + std::string(900, 'x'));
   const std::string command = "rand --shape 6 -o out.npy --state ";
   expect_bad_input({{command + "short", "--state: expected 16 or 8 bytes"},
                     {command + "cpu", "Mersenne Twister"},
+                    {command + "number.txt", "--seed"},
+                    {command + "pair.txt", "got 2"},
                     {command + "'tensor([1, 0, 0,  ..., 0, 0], dtype=torch.uint8)'", "Mersenne"},
                     {command + "cut.npy", "--state: expected data"},
                     {command + "state.pt", "torch.save"},
@@ -165,6 +171,8 @@ TEST_F(CommandInput, BadInputGetsOneLineThatNamesTheOption) {
       {four + "--high one", "--high"},
       {four + "--strides 0", "--strides"},
       {four + "--slice 2:9", "--slice"},
+      {rand + "--shape 2,2 --slice '[[0,1]]'", "--slice"},
+      {"rand --seed 1 --shape 4 -o --json", "--output: expected a value"},
       {four + "--slice 4", "--slice"},
       {four + "--slice :,:", "--slice"},
       {four + "--rank 0", "--rank: needs --mesh"},

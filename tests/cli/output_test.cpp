@@ -77,6 +77,7 @@ TEST_F(CommandOutput, NotesTheDefaultGpuOnlyWhereItMatters) {
   EXPECT_EQ(note("--shape 40961 --gpu t4"), "");
   EXPECT_EQ(note("--shape 81920 --mesh 2 --placements S0 --rank 0"), "");
   EXPECT_NE(note("--shape 40961").find("h100-sxm"), std::string::npos);
+  EXPECT_NE(shell("shardrand plan --shape 40961 --mesh 2 --placements S0 --single-device").err, "");
 }
 
 TEST_F(CommandOutput, KeepsLinksModesPipesAndAppends) {

@@ -77,6 +77,9 @@ TEST(Release1, ProfilesAndErrors) {
   EXPECT_EQ(to_string(profile.gpu) + to_string(gpu.vendor()) + to_string(sr::Profile{gpu}.torch) +
                 to_string(profile.math) + to_string(sr::Profile{gpu, sr::Math::gpu}.math),
             "nvidia:108:2048nvidia2.14portablegpu");
+  EXPECT_TRUE(sr::Torch{} > profile.torch && profile.torch <= sr::Torch{} &&
+              sr::Torch{} >= profile.torch);
+  EXPECT_EQ(sr::to_string(profile.torch), "2.6");
   try {
     static_cast<void>(sr::Gpu::named("none"));
     FAIL();
@@ -91,7 +94,8 @@ TEST(Release1, StatesAndGenerators) {
   sr::State state = sr::State::from_bytes(stored.data(), stored.size());
   EXPECT_TRUE(state.seed == 42 && state.offset == 8 && state.to_bytes() == stored);
 
-  sr::Generator generator{sr::Gpu::named("a100"), 1};
+  sr::Generator generator{sr::Gpu::named("a100"), -1};
+  EXPECT_EQ(generator.state().seed, UINT64_MAX);
   generator.manual_seed(2);
   generator.set_state(state);
   generator.set_offset(generator.reserve(1) + generator.offset());
@@ -111,8 +115,8 @@ TEST(Release1, Distributions) {
       sr::LogNormal{}.mean, sr::LogNormal{}.std, sr::Exponential{}.lambd, sr::Cauchy{}.median,
       sr::Cauchy{}.sigma,   sr::Bernoulli{}.p,   sr::DropoutMask{}.p,     sr::Geometric{0.25}.p};
   EXPECT_EQ(defaults, (std::vector<double>{0, 1, 0, 1, 1, 2, 1, 0, 1, 0.5, 0.5, 0.25}));
-  EXPECT_TRUE(sr::RandInt{}.low == 0 && !sr::RandInt{}.high &&
-              sr::DropoutMask{}.input_address == 0);
+  const sr::RandInt open_ended{1, std::nullopt};
+  EXPECT_TRUE(open_ended.low == 1 && !open_ended.high && sr::DropoutMask{}.input_address == 0);
 
   sr::Generator generator{sr::Gpu::named("a100"), sr::State{0, 0}};
   sr::Cpu cpu;
@@ -140,6 +144,9 @@ TEST(Release1, DrawsAndShards) {
               to_string(placements[0]) == "SS0:2");
   EXPECT_TRUE(sr::Mesh(mesh.shape()).ranks() == 4 && mesh.coordinate(3)[1] == 1 &&
               sr::Mesh::max_ranks >= 1 << 20);
+
+  EXPECT_TRUE(placements[1] == sr::shard(0) && placements[0] != sr::shard(0));
+  EXPECT_EQ(sr::numel({placements.size(), mesh.ranks()}), 16);
 
   const sr::Shard owner{{8, 2}, mesh, placements, 1};
   EXPECT_TRUE(owner.local_shape() == (sr::Shape{2, 2}) &&

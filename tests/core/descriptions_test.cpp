@@ -105,6 +105,7 @@ TEST(Torch, KnowsARangeOfVersions) {
 static_assert(sr::dtype_of<std::int8_t> == DType::int8 && sr::dtype_of<long long> == DType::int64);
 static_assert(sr::dtype_of<std::uint16_t> == DType::uint16 && sr::dtype_of<int> == DType::int32);
 static_assert(sr::dtype_of<std::complex<double>> == DType::complex128);
+static_assert(sr::dtype_of<std::complex<sr::Float16>> == DType::complex32);
 
 /// Every finite value, and the floats at and around each midpoint, against the format's definition.
 template <class Narrow>

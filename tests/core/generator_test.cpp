@@ -123,7 +123,7 @@ TEST(Generator, FollowsOlderVersions) {
   EXPECT_EQ(first(7, 1'000'000'007), (std::int64_t{words[0]} << 32 | words[1]) % 1'000'000'007);
   EXPECT_EQ(first(6, 1LL << 32), words[1]);
   EXPECT_EQ(first(7, 3'000'000'000), 267848589);
-  EXPECT_EQ(values_of(first_draw({1}, {}, DType::int32, on(6), sr::RandInt{INT32_MIN}))[0],
+  EXPECT_EQ(values_of(first_draw({1}, {}, DType::int32, on(6), sr::RandInt{INT32_MIN, {}}))[0],
             words[0] - 0x1p31);
 
   const auto mask = [&](int minor, DType dtype) {
@@ -214,9 +214,12 @@ TEST(Generator, RefusesBadInputAndStaysPut) {
   EXPECT_REFUSED(draw(sr::RandInt{3, 3}), "low");
   EXPECT_REFUSED(draw(sr::RandInt{0, 257}, DType::uint8), "high", "uint8");
   EXPECT_REFUSED(draw(sr::RandInt{-1, 1}, DType::boolean), "low");
-  EXPECT_REFUSED(draw(sr::RandInt{INT64_MIN}, DType::int32), "low");
-  EXPECT_REFUSED(draw(sr::RandInt{INT64_MAX}, DType::float32), "low");
+  EXPECT_REFUSED(draw(sr::RandInt{INT64_MIN, {}}, DType::int32), "low");
+  EXPECT_REFUSED(draw(sr::RandInt{INT64_MAX, {}}, DType::float32), "low");
   EXPECT_REFUSED(draw(sr::RandInt{0, 70000}, DType::float16), "high");
+  EXPECT_REFUSED(draw(sr::RandInt{INT64_MAX - (1LL << 39) + 5, INT64_MAX}), "low", "rounded");
+  EXPECT_REFUSED(draw(sr::RandInt{INT64_MIN + 1, INT64_MIN + (1LL << 39) - 5}), "low", "rounded");
+  EXPECT_REFUSED(draw(sr::RandInt{0, {}}, DType::uint64), "high");
   EXPECT_REFUSED(draw(sr::Random{}, DType::uint32), "dtype");
   EXPECT_REFUSED(generator.draw(sr::Uniform{}, DType::float32, {1LL << 40, 1LL << 40}), "shape");
   EXPECT_REFUSED(generator.draw(sr::Uniform{}, DType::float32, {2, 2}, {1, 1}), "strides",

@@ -71,6 +71,7 @@ TEST(Keys, DrawAsInPyTorch) {
 TEST(Keys, RefuseBadInput) {
   const std::vector<sr::Key> keys = sr::split(sr::Key{1}, 3);
   EXPECT_REFUSED(sr::split(keys[0], 0), "split");
+  EXPECT_REFUSED(sr::split(keys, 1LL << 60), "split");
   EXPECT_REFUSED(sr::draw(keys[0], sr::Uniform{}, DType::int32, {2}), "dtype");
   EXPECT_REFUSED(sr::draw(keys[0], sr::Normal{0, -1}, DType::float32, {2}), "std");
   EXPECT_REFUSED(sr::draw({keys.data(), {3}}, sr::Normal{}, DType::float32, {3, 2}), "key", "(3,)");

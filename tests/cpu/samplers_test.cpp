@@ -207,8 +207,8 @@ TEST(Boundaries, IntegerRangesFollowTheDType) {
   EXPECT_EQ(value_of(sr::Random{}, DType::int8, all), 127);
   EXPECT_EQ(value_of(sr::Random{}, DType::float16, {{2048}}), 2048);
   EXPECT_EQ(value_of(sr::Random{}, DType::float16, {{2049}}), 0);
-  EXPECT_EQ(value_of(sr::RandInt{INT64_MIN}, DType::int64, all), -1);
-  EXPECT_EQ(value_of(sr::RandInt{250}, DType::uint8, {{5}}), 255);
+  EXPECT_EQ(value_of(sr::RandInt{INT64_MIN, {}}, DType::int64, all), -1);
+  EXPECT_EQ(value_of(sr::RandInt{250, {}}, DType::uint8, {{5}}), 255);
   // bfloat16 steps by 4 here: 513 and 514 would round down to 512, and 999 up to 1000.
   EXPECT_EQ(value_of(sr::RandInt{513, 1000}, DType::bfloat16, {{0}}), 516);
   EXPECT_EQ(value_of(sr::RandInt{513, 1000}, DType::bfloat16, {{479}}), 996);

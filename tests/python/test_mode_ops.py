@@ -101,7 +101,7 @@ LONGS = ROWS.long()
         (lambda: torch.randint_like(LAST, torch.tensor(7)), sr.RandInt(0, 7), LAST),
         (lambda: torch.randint_like(LONGS, 2, 2**40), sr.RandInt(2, 2**40), LONGS),
         (lambda: LONGS.clone().random_(9), sr.RandInt(0, 9), LONGS),
-        (lambda: LONGS.clone().random_(-9, None), sr.RandInt(-9), LONGS),
+        (lambda: LONGS.clone().random_(-9, None), sr.RandInt(-9, None), LONGS),
         (lambda: LAST.clone().normal_(std=3), sr.Normal(0, 3), LAST),
         (lambda: LAST.clone().uniform_(to=3), sr.Uniform(0, 3), LAST),
         (lambda: LAST.clone().log_normal_(), sr.LogNormal(1, 2), LAST),

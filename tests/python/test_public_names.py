@@ -36,7 +36,7 @@ def test_distributions_keep_pytorchs_parameters():
         sr.Cauchy: {"median": 0, "sigma": 1},
         sr.Geometric: {"p": required},
         sr.Bernoulli: {"p": 0.5},
-        sr.RandInt: {"low": 0, "high": None},
+        sr.RandInt: {"low": required, "high": required},
         sr.Random: {},
         sr.DropoutMask: {"p": 0.5, "input_address": 0},
     }.items():

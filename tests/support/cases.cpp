@@ -48,7 +48,7 @@ std::vector<Sampler> list_samplers() {
   add("randint-wide", sr::RandInt{-2'000'000'000, 2'000'000'001}, DType::int32, true);
   add("randint-wide", sr::RandInt{-7'000'000'000'000, 9'000'000'000'001}, DType::int64, true);
   add("randint-wide", sr::RandInt{0, 3'000'000'000}, DType::float32, true);
-  add("randint-full", sr::RandInt{INT64_MIN}, DType::int64, true);
+  add("randint-full", sr::RandInt{INT64_MIN, {}}, DType::int64, true);
   return all;
 }
 

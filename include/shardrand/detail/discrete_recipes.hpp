@@ -99,7 +99,9 @@ inline std::int64_t bound_for_rounding(std::int64_t bound, int inward, DType dty
   if (inward > 0 ? stored >= bound : stored < bound) return bound;
   int exponent = 0;
   for (Index rest = magnitude(probe) >> 1; rest != 0; rest >>= 1) ++exponent;
-  return stored + inward * (std::int64_t{1} << (exponent - facts(dtype).digits + 1));
+  const std::int64_t step = std::int64_t{1} << (exponent - facts(dtype).digits + 1);
+  return inward > 0 ? lesser(stored, INT64_MAX - step) + step
+                    : greater(stored, INT64_MIN + 1 + step) - step;
 }
 
 inline Recipe recipe(const RandInt& randint, DType dtype, const Profile& profile) {
@@ -111,6 +113,7 @@ inline Recipe recipe(const RandInt& randint, DType dtype, const Profile& profile
     return {integer_sampler(0, 0, true)};
   }
 
+  if (!randint.high && dtype == DType::uint64) refuse("high", "is required for uint64");
   std::int64_t low = randint.low;
   if (randint.high && low >= *randint.high) {
     refuse("low", "expected less than high = ", *randint.high, ", got ", low);

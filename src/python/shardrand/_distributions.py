@@ -80,10 +80,10 @@ class Bernoulli(Distribution):
 
 @dataclass(frozen=True)
 class RandInt(Distribution):
-    """`randint` and `random_(low, high)`. Without `high`, as far as the dtype counts."""
+    """`randint` and `random_(low, high)`. With None for `high`, as far as the dtype counts."""
 
-    low: int = 0
-    high: int | None = None
+    low: int
+    high: int | None
 
 
 @dataclass(frozen=True)
