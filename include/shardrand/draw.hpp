@@ -42,9 +42,9 @@ struct DrawAccess;
 
 }  // namespace detail
 
-/// The values of one random op, decided but not yet computed: every element is a pure function of
-/// its index. A Draw is small, trivially copyable and immutable, so keep it for later, fill it
-/// twice or pass it to a kernel.
+/// The values of one random op, decided but not yet computed; any of them follows from its position
+/// alone. A Draw is small, trivially copyable and immutable, so keep it for later, fill it twice or
+/// pass it to a kernel.
 class Draw {
  public:
   [[nodiscard]] SHARDRAND_HOST_DEVICE DType dtype() const { return plan_.dtype; }

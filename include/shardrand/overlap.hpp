@@ -24,7 +24,7 @@ struct Overlap {
 
   std::int64_t rank = 0;
   std::optional<std::int64_t> same_op;  ///< A rank that holds another shard of this tensor.
-  std::optional<Later> later_op;        ///< A rank in a following op of the same shape and layout.
+  std::optional<Later> later_op;        ///< A rank of a later tensor that is laid out alike.
 };
 
 namespace detail {

@@ -39,7 +39,7 @@ class CommandLine {
  public:
   CommandLine() {
     app_.set_version_flag("--version", "shardrand " SHARDRAND_VERSION);
-    app_.footer("Example: shardrand randn --seed 42 --shape 1,16,128,128 --gpu a100 -o noise.npy");
+    app_.footer("Example: shardrand randn --seed 7 --shape 4,64,64 --gpu l4 -o latent.npy");
     app_.get_formatter()->column_width(32);
     app_.require_subcommand(0, 1);
     add_drawing_commands();

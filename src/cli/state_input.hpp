@@ -9,7 +9,7 @@
 // The options that may name a file: --state and --key.
 namespace shardrand::cli {
 
-/// From a file's contents: raw bytes, a uint8 .npy, or the tensor as PyTorch prints it.
+/// From a file's contents, which may be raw, .npy or a printout.
 State decode_state(std::string_view contents);
 /// From a file's name, or the printed tensor itself.
 State parse_state(std::string_view option, std::string_view text);

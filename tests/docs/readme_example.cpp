@@ -5,20 +5,19 @@
 namespace sr = shardrand;
 
 int main() {  // NOLINT(bugprone-exception-escape): one fails the test
-  sr::Generator gen{sr::Gpu::named("h100-sxm"), /*seed=*/42};
+  sr::Generator gen{sr::Gpu::named("rtx-4090"), 42};  // torch.manual_seed(42) on that card
 
-  // torch.randn(1, 16, 128, 128, device="cuda"), on a CPU
-  std::vector<float> noise(262144);
-  sr::randn(sr::Cpu{}, gen, sr::View{noise.data(), {1, 16, 128, 128}});
+  float x[6];
+  sr::randn(sr::Cpu{}, gen, sr::View{x, {2, 3}});  // 0.1940, 2.1614...: its torch.randn(2, 3)
 
-  // Rank 5's shard of an FSDP + tensor-parallel weight. Nothing is computed yet.
-  sr::Shard shard{{4096, 4096}, sr::Mesh{4, 2}, {sr::strided_shard(0, 2), sr::shard(0)}, 5};
-  sr::Draw draw = gen.draw(sr::Normal{0, 0.02}, sr::DType::bfloat16, shard, sr::Seeding::dtensor);
+  // The next op draws a 2 GB embedding table for 64 ranks. Compute only the rows of rank 9.
+  const sr::Shard rows{{128000, 8192}, sr::Mesh{64}, {sr::shard(0)}, 9};
+  const sr::Draw table = gen.draw(sr::Normal{}, sr::DType::float16, rows, sr::Seeding::dtensor);
+  std::vector<sr::Float16> mine(static_cast<std::size_t>(table.numel()));
+  sr::fill(sr::Cpu{}, table, sr::View{mine.data(), table.shape()});
 
-  std::vector<sr::BFloat16> weight(512UL * 4096);
-  sr::fill(sr::Cpu{}, draw, sr::View{weight.data(), draw.shape()});
-  float one = draw.at<float>(12345);  // any single element, from the headers alone
+  const auto again = table.at<float>(500);  // one element, which needs no library linked
 
-  std::printf("%.4f %.4f\n", noise[0], noise[1]);
-  return one == static_cast<float>(weight[12345]) ? 0 : 1;
+  std::printf("%.4f %.4f\n", x[0], x[1]);
+  return again == static_cast<float>(mine[500]) ? 0 : 1;
 }

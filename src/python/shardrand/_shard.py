@@ -81,8 +81,8 @@ def overlaps(
     torch: str = "2.14",
     dtype: DTypeLike = "float32",
 ) -> list[Overlap]:
-    """The ranks whose streams collide under DTensor seeding, in one op or in a following op of the
-    same layout. Replicas of one shard do not count."""
+    """The ranks that reuse words under DTensor seeding, within a tensor or with a later one that
+    is laid out alike. Replicas may share."""
     layout = dims("shape", shape), dims("mesh", mesh), _text(placements)
     rows = _core.find_overlaps(profile(gpu, torch), dtype_of(dtype), *layout)
     return [Overlap(*row) for row in rows]
