@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
@@ -63,9 +64,9 @@ std::vector<KeyedIndex> sorted_by_key(const Cpu& cpu, const Permutation& permuta
   };
 
   // Keys are uniform, so their top bits deal them into buckets that sort within the cache.
-  const int bucket_bits = std::min(bits, 12);
-  const int shift = bits - bucket_bits;
-  std::vector<std::size_t> next((std::size_t{1} << bucket_bits) + 1);
+  constexpr int bucket_bits = 12;
+  const int shift = std::max(bits - bucket_bits, 0);
+  std::array<std::uint32_t, (1 << bucket_bits) + 1> next{};
   for (const Signed key : keys) ++next[(sort_key(key) >> shift) + 1];
   std::partial_sum(next.begin(), next.end(), next.begin());
   std::vector<KeyedIndex> sorted(length);

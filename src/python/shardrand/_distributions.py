@@ -12,7 +12,7 @@ class Distribution:
         # Plain numbers only, so that a pickle depends on no other package.
         for field in fields(self):
             value = getattr(self, field.name)
-            if value is not None or field.default is not None:
+            if value is not None or field.type != int | None:
                 convert = real if field.type is float else integer
                 object.__setattr__(self, field.name, convert(field.name, value))
 
