@@ -1,9 +1,9 @@
 include(FetchContent)
 
-FetchContent_Declare(hwy GIT_REPOSITORY https://github.com/google/highway GIT_TAG 1.2.0 GIT_SHALLOW ON)
-FetchContent_Declare(fmt GIT_REPOSITORY https://github.com/fmtlib/fmt GIT_TAG 11.0.2 GIT_SHALLOW ON)
-FetchContent_Declare(CLI11 GIT_REPOSITORY https://github.com/CLIUtils/CLI11 GIT_TAG v2.4.2 GIT_SHALLOW ON)
-FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG v1.15.2 GIT_SHALLOW ON)
+FetchContent_Declare(hwy GIT_REPOSITORY https://github.com/google/highway GIT_TAG 1.4.0 GIT_SHALLOW ON)
+FetchContent_Declare(fmt GIT_REPOSITORY https://github.com/fmtlib/fmt GIT_TAG 12.2.0 GIT_SHALLOW ON)
+FetchContent_Declare(CLI11 GIT_REPOSITORY https://github.com/CLIUtils/CLI11 GIT_TAG v2.7.2 GIT_SHALLOW ON)
+FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG v1.18.0 GIT_SHALLOW ON)
 FetchContent_Declare(benchmark GIT_REPOSITORY https://github.com/google/benchmark GIT_TAG v1.9.1 GIT_SHALLOW ON)
 
 # Makes `target` exist: from the system's `package` if it is recent enough, else from the pin above.
