@@ -62,7 +62,7 @@ fuzz() {
     >"$corpus/seed-npy"
   build asan cli_fuzzer
   "$root/build/asan/cli_fuzzer" "$corpus" -max_total_time=120 -timeout=5 -max_len=300 \
-    -verbosity=0 -print_final_stats=1 -artifact_prefix="$root/build/asan/"
+    -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="$root/build/asan/"
 }
 
 # Unpacks arm64 libraries into build/, without making arm64 an architecture of this system. Where the

@@ -103,6 +103,7 @@ void add_cpu_cases() {
     if (targets[0] == HWY_AVX3) add_headline(size, 1, HWY_AVX2);
   }
   add_headline(large, 2, 0);
+  if (targets[0] == HWY_AVX3) add_headline(large, 2, HWY_AVX2);
   if (const auto cores = static_cast<int>(std::thread::hardware_concurrency()); cores > 2) {
     add_headline(large, cores, 0);
   }

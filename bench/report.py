@@ -78,11 +78,12 @@ def other_samplers() -> list[Comparison]:
 
 def against_ourselves(name: str) -> list[Comparison]:
     path = f"cpu/{name}"
-    base = case(path)
+    base, held = case(path), f"cpu-avx2/{name}"
     rows = [
         ("float16", case(path, "float16"), base, "float32", 0.85),
         ("bfloat16", case(path, "bfloat16"), base, "float32", 0.85),
         ("two threads", case(path, threads=2), base, "one thread", 1.8),
+        ("two threads, held to AVX2", case(held, threads=2), case(held), "one thread", 1.8),
         ("2^28 elements", case(path, size=2**28), base, "2^24", 0.9),
         ("from Python", case(f"python/{name}"), base, "C++", 1 / 1.05),
     ]
@@ -144,7 +145,12 @@ def processor() -> str:
 
 
 def chart(rates: dict[str, float]) -> str:
-    others = [("oneMKL, AVX2", "mkl"), ("Random123", "random123"), ("PyTorch CPU", "torch")]
+    others = [
+        ("oneMKL, AVX-512", "avx512-mkl"),
+        ("oneMKL, AVX2", "mkl"),
+        ("Random123", "random123"),
+        ("PyTorch CPU", "torch"),
+    ]
     groups = {}
     for title, name in [("Uniform", "rand"), ("Normal", "randn")]:
         bars = [
@@ -168,7 +174,9 @@ def main(measured: Path, out: Path) -> None:
     widest = [
         Comparison(row.label, row.ours, row.peer, "oneMKL AVX-512") for row in headline("cpu")[:3]
     ]
-    (out / "results.svg").write_text(chart(rates))
+    avx512 = best_rates(measured / "avx512.json")
+    renamed = {f"avx512-{name}": rate for name, rate in avx512.items()}
+    (out / "results.svg").write_text(chart(rates | renamed))
     (out / "results.md").write_text(
         "# CPU results\n\n"
         "Written by `./dev bench`; [benchmarks.md](benchmarks.md) gives the method. "
@@ -177,7 +185,7 @@ def main(measured: Path, out: Path) -> None:
         "![Throughput beside the peers](results.svg)\n\n"
         + table("Beside the peers", headline("cpu") + other_samplers(), rates)
         + table("With shardrand held to AVX2", headline("cpu-avx2"), rates)
-        + table("With oneMKL on AVX-512", widest, best_rates(measured / "avx512.json"))
+        + table("With oneMKL on AVX-512", widest, avx512)
         + table("Beside itself", against_ourselves("rand") + against_ourselves("randn"), rates)
         + latencies(rates)
     )
