@@ -68,6 +68,7 @@ install_build_tools() {
   have c++ || packages+=(g++)
   have cmake || packages+=(cmake)
   have ninja || packages+=(ninja-build)
+  have make || packages+=(make)
   have git || packages+=(git ca-certificates)
   apt_install "${packages[@]}" "$@"
   have cmake && have c++ || fail "please install CMake 3.22 or later and a C++17 compiler"

@@ -28,6 +28,10 @@ add_library(conformance OBJECT support/conformance.cpp)
 target_link_libraries(conformance PUBLIC test_support)
 shardrand_warnings(conformance)
 
+# For tests that build a project of their own, with the tools that built this one.
+set(consumer_environment
+  CXX=${CMAKE_CXX_COMPILER} CMAKE=${CMAKE_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR})
+
 include(GoogleTest)
 
 # shardrand_add_test(NAME SOURCES ... [LIBRARIES ...] [PREFIX text]): one GoogleTest program,

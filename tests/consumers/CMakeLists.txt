@@ -6,5 +6,5 @@ foreach(way IN ITEMS include_path add_subdirectory fetch_content find_package)
   add_test(NAME consumer.${way}
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${way} ${PROJECT_BINARY_DIR})
   set_tests_properties(consumer.${way} PROPERTIES
-    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND}" SKIP_RETURN_CODE 77)
+    ENVIRONMENT "${consumer_environment}" SKIP_RETURN_CODE 77)
 endforeach()

@@ -21,7 +21,7 @@ foreach(backend IN ITEMS cuda hip)
         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consumer/consume.sh ${backend}
                 ${PROJECT_BINARY_DIR})
       set_tests_properties(${backend}.find_package PROPERTIES
-        ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND}")
+        ENVIRONMENT "${consumer_environment}")
     endif()
   endif()
 endforeach()
