@@ -88,6 +88,12 @@ Summary summarise(const Keys& batch) {
           {"next_offset", std::to_string(key.offset)}};
 }
 
+Summary list_keys(const Keys& batch) {
+  std::vector<std::string> keys;
+  for (const Key& key : batch.keys) keys.push_back(fmt::format("[{}, {}]", key.seed, key.offset));
+  return {{"keys", fmt::format("[{}]", fmt::join(keys, ", "))}};
+}
+
 /// The op that a sampler's options describe, apart from where its words come from.
 struct Op {
   Distribution distribution;
@@ -208,9 +214,7 @@ void run_key(const Options& options) {
     std::copy(batch.keys.begin(), batch.keys.end(), static_cast<Key*>(out));
   });
   check_output(options, tensor);
-  std::vector<std::string> keys;
-  for (const Key& key : batch.keys) keys.push_back(fmt::format("[{}, {}]", key.seed, key.offset));
-  deliver(options, tensor, {{"keys", fmt::format("[{}]", fmt::join(keys, ", "))}});
+  deliver(options, tensor, options.has("json") ? list_keys(batch) : Summary{});
 }
 
 }  // namespace shardrand::cli

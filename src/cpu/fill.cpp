@@ -29,7 +29,8 @@ void fill_between(const Job& job, Index from, Index to) {
   const DefaultFloatEnvironment environment;
   Launch launch{};
   Cursor cursor;
-  for (Index index = from; index != Cursor::exhausted; index = cursor.index()) {
+  for (cursor.seek(job.walk, from); cursor.index() != Cursor::exhausted;) {
+    const Index index = cursor.index();
     if (index >= launch.end) {
       launch = job.plan.layout.launch_at(index);
       launch.origin = launch.origin.loaded();
@@ -37,9 +38,8 @@ void fill_between(const Job& job, Index from, Index to) {
     const Index sweep = (index - launch.begin) / launch.sweep_size();
     const Index begin = launch.index({sweep, 0, 0});
     if (begin >= to) break;
-    // The first task has nobody before it to take the slots ahead of its first element.
-    const std::uint32_t first_slot = slot_at_cut(launch, begin, job.first_index == from ? 0 : from);
-    SweepWriter(job, launch, sweep).write(first_slot, slot_at_cut(launch, begin, to));
+    SweepWriter(job, launch, sweep)
+        .write(slot_at_cut(launch, begin, from), slot_at_cut(launch, begin, to));
     cursor.seek(job.walk, lesser(begin + launch.sweep_size(), launch.end));
   }
 }
@@ -61,21 +61,20 @@ void fill(const Cpu& cpu, const Draw& draw, const View& out) {
   if (const detail::Origin& origin = plan.layout.origin; origin.offset_tensor != nullptr) {
     detail::require_offset_tensor(*origin.offset_tensor, origin.offset + plan.reach);
   }
-  const detail::Job job{plan,
-                        walk,
-                        detail::select_kernels(plan.sampler, plan.dtype),
+  const detail::Job job{plan, walk, detail::select_kernels(plan.sampler, plan.dtype),
                         static_cast<std::byte*>(out.data()),
-                        size_of(detail::facts(plan.dtype).part),
-                        walk.element(0).index};
+                        size_of(detail::facts(plan.dtype).part)};
 
   Index threads = walk.size() / detail::elements_per_thread;
   if (threads > 1) {
     const int allowed = cpu.threads > 0 ? cpu.threads : detail::available_cores();
     threads = detail::lesser(threads, static_cast<Index>(allowed));
   }
-  if (threads <= 1) return detail::fill_between(job, job.first_index, detail::Cursor::exhausted);
+  if (threads <= 1) return detail::fill_between(job, 0, detail::Cursor::exhausted);
 
-  const auto cut = [&](Index task) {
+  // The cuts cover every index, from 0 on, so that each slot belongs to some task.
+  const auto cut = [&](Index task) -> Index {
+    if (task == 0) return 0;
     const Index number = task * detail::elements_per_task;
     return number < walk.size() ? walk.element(number).index : detail::Cursor::exhausted;
   };

@@ -15,7 +15,6 @@ struct Job {
   Kernels kernels;
   std::byte* out;
   std::size_t element_size;  // of a real number
-  Index first_index;
 };
 
 /// Writes the elements that a walk owns in part of one sweep, computing each block that it needs

@@ -18,6 +18,7 @@
 
 #include "cli.hpp"
 #include "parse.hpp"
+#include "samplers.hpp"
 #include "shardrand/shardrand.hpp"
 #include "target.hpp"
 
@@ -27,8 +28,7 @@ namespace shardrand::python {
 namespace {
 
 using Sizes = std::vector<std::int64_t>;
-using Distribution = std::variant<Uniform, Normal, LogNormal, Exponential, Cauchy, Geometric,
-                                  Bernoulli, RandInt, Random, DropoutMask>;
+using cli::Distribution;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 nb::tuple tuple_of(const Dims& dims) {

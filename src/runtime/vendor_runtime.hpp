@@ -65,12 +65,10 @@ class VendorRuntime final : public GpuRuntime {
   void fill_host(const Draw& draw, const View& out) const override {
     const OnDevice<Api> chosen(current_device);
     const std::size_t size = static_cast<std::size_t>(numel(out.shape())) * size_of(out.dtype());
-    const Strides dense = dense_strides(out.shape(), out.strides());
-    for (int dim = 0; size > 0 && dim < dense.size(); ++dim) {
-      if (out.shape()[dim] > 1 && out.strides()[dim] != dense[dim]) {
-        refuse("strides", "expected host memory without gaps, got ", out.strides());
-      }
+    if (size > 0 && !is_dense(out.shape(), out.strides())) {
+      refuse("strides", "expected host memory without gaps, got ", out.strides());
     }
+    const Strides dense = dense_strides(out.shape(), out.strides());
     const DeviceMemory<Api> staging(greater<std::size_t>(size, 1));
     fill_with(typename Api::Backend{}, draw, {staging.data(), out.dtype(), out.shape(), dense});
     if (size == 0) return;

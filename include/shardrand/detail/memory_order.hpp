@@ -48,6 +48,15 @@ inline Strides dense_strides(const Shape& shape, const Strides& like) {
   return strides;
 }
 
+/// Whether the elements follow each other without gaps, in some order of the dims.
+inline bool is_dense(const Shape& shape, const Strides& strides) {
+  const Strides dense = dense_strides(shape, strides);
+  for (int dim = 0; dim < shape.size(); ++dim) {
+    if (shape[dim] > 1 && strides[dim] != dense[dim]) return false;
+  }
+  return true;
+}
+
 /// Decides whether two elements share an address. Dims that nest need no search; those that
 /// interleave, as `as_strided` allows, are a knapsack problem, which gets a fixed budget.
 class OverlapSearch {

@@ -88,9 +88,7 @@ inline void plan_distribution(Plan& plan, DType dtype, const Shape& shape, const
 inline void plan_dropout(Plan& plan, const Shape& shape, const Strides& strides, unsigned width) {
   const auto size = static_cast<Index>(numel(shape));
   const Strides dense = dense_strides(shape, strides);
-  for (int dim = 0; dim < shape.size(); ++dim) {
-    if (shape[dim] > 1 && strides[dim] != dense[dim]) width = 1;
-  }
+  if (!is_dense(shape, strides)) width = 1;
   while (size % width != 0) width /= 2;
   plan_elements(plan, DType::boolean, shape, width > 1 ? dense : contiguous_strides(shape));
   plan.strides = dense;
