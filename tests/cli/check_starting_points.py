@@ -31,7 +31,7 @@ def main(command: str, folder: Path) -> None:
 
     (match,) = run("identify", str(folder / "cuda_randn_seed200.npy"))["matches"]
     found = match["sampler"], match["seed"], match["offset"], match["gpus"], match["exact"]
-    assert found == ("randn", 200, 0, ["rtx-5090", "rtx-5090d"], True), match
+    assert found == ("randn", 200, 0, ["rtx-5090", "rtx-5090d", "rtx-5090d-v2"], True), match
     print(f"{len(sizes)} GPU names and a saved tensor agree")
 
 

@@ -90,6 +90,29 @@ TEST(Gpu, ReadsNamesAsDriversPrintThem) {
            {"RTX 5090 24GB", "nvidia:82:1536"},
            {"GeForce RTX 3080 12GB", "nvidia:70:1536"},
            {"NVIDIA TITAN RTX", "nvidia:72:1024"},
+           {"NVIDIA GH200 144G HBM3e", "nvidia:132:2048"},
+           {"Tesla V100S-PCIE-32GB", "nvidia:80:2048"},
+           {"NVIDIA A2", "nvidia:10:1536"},
+           {"Quadro RTX 6000", "nvidia:72:1024"},
+           {"NVIDIA RTX 6000D", "nvidia:156:1536"},
+           {"NVIDIA RTX A2000 12GB", "nvidia:26:1536"},
+           {"NVIDIA RTX A2000 8GB Laptop GPU", "nvidia:20:1536"},
+           {"NVIDIA RTX A4500", "nvidia:56:1536"},
+           {"NVIDIA RTX 4000 SFF Ada Generation", "nvidia:48:1536"},
+           {"NVIDIA RTX 5000 Ada Generation", "nvidia:100:1536"},
+           {"NVIDIA RTX 5000 Ada Generation Laptop GPU", "nvidia:76:1536"},
+           {"NVIDIA RTX PRO 4000 Blackwell SFF Edition", "nvidia:70:1536"},
+           {"GeForce GTX 1060 3GB", "nvidia:9:2048"},
+           {"GeForce GTX 1060 6GB", "nvidia:10:2048"},
+           {"NVIDIA GeForce RTX 5050", "nvidia:20:1536"},
+           {"NVIDIA GeForce RTX 5090 D v2", "nvidia:170:1536"},
+           {"AMD Instinct MI300X HF", "amd:304:2048"},
+           {"AMD Instinct MI325X VF", "amd:304:2048"},
+           {"AMD Instinct MI355X VF", "amd:256:2048"},
+           {"AMD Radeon AI PRO R9700", "amd:32:2048"},
+           {"AMD Radeon RX 9070", "amd:28:2048"},
+           {"AMD Radeon RX 7900 GRE", "amd:40:2048"},
+           {"AMD Radeon(TM) 8060S Graphics", "amd:20:2048"},
            {"AMD:1:256", "amd:1:256"}}) {
     EXPECT_EQ(to_string(sr::Gpu::named(name)), size) << name;
   }
@@ -103,6 +126,9 @@ TEST(Gpu, NeverGuesses) {
   EXPECT_REFUSED(sr::Gpu::named("h100"), "gpu", "h100-sxm, h100-pcie, h100-nvl");
   EXPECT_REFUSED(sr::Gpu::named("AMD Instinct MI250X/MI250"), "gpu", "mi250, mi250x");
   EXPECT_REFUSED(sr::Gpu::named("NVIDIA GeForce RTX 3080"), "gpu", "rtx-3080-12gb (with 68, 70");
+  EXPECT_REFUSED(sr::Gpu::named("GeForce GTX 1060"), "gpu", "gtx-1060-3gb, gtx-1060-6gb");
+  EXPECT_REFUSED(sr::Gpu::named("AMD Instinct MI50/MI60"), "gpu", "mi50, mi60 (with 60, 64");
+  EXPECT_REFUSED(sr::Gpu::named("AMD Instinct MI60 / MI50"), "gpu", "mi50, mi60 (with 60, 64");
   EXPECT_REFUSED(sr::Gpu::named("Voodoo 2"), "gpu", "p.multi_processor_count");
   for (const char* name : {"",
                            "NVIDIA",
@@ -116,7 +142,16 @@ TEST(Gpu, NeverGuesses) {
                            "GTX TITAN",
                            "AMD A10",
                            "NVIDIA A100-SXM4-40GB MIG 1g.5gb",
-                           "Radeon RX 7900 GRE",
+                           "Radeon RX 9070 GRE",
+                           "AMD Radeon RX 7600M XT",
+                           "AMD Radeon RX 6800/6800 XT / 6900 XT",
+                           "NVIDIA GH200 144G HBM3e MIG 1g.18gb",
+                           "NVIDIA H100 144G HBM3e",
+                           "NVIDIA RTX A4500 Laptop GPU",
+                           "NVIDIA RTX 5000 Ada 16GB",
+                           "NVIDIA A2-4Q",
+                           "Quadro 6000",
+                           "Quadro 5000",
                            "NVIDIA RTX 6000",
                            "nvidia:0:2048",
                            "nvidia:1:255",

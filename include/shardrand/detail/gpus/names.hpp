@@ -58,7 +58,7 @@ struct GpuName {
   std::string chip;
   std::string board;  // "sxm", "pcie", "nvl" or empty
   std::vector<int> gigabytes, multiprocessors;
-  bool says_nvidia = false, says_amd = false;
+  bool says_nvidia = false, says_amd = false, says_series = false;
 
   explicit GpuName(std::string_view text, std::string_view optional_words = {}) {
     const std::vector<std::string> optional = words_of_name(optional_words);
@@ -70,6 +70,9 @@ struct GpuName {
       if (matters) add(word);
     }
     if (has_hbm3 && board.empty()) board = "sxm";  // as the driver names that H100
+    // Without their series, these are the names of much older cards.
+    if (is_one_of(chip, {"quadro4000", "quadro5000", "quadro6000"}) && !says_series)
+      chip += "fermi";
   }
 
   /// Whether all that it says beside the chip and the board is true of `gpu`.
@@ -91,7 +94,7 @@ struct GpuName {
   void add(std::string_view word) {
     // The series adds nothing to a model's number, but there are several Titans.
     if (is_one_of(word.substr(0, 3), {"rtx", "gtx"}) && chip != "titan") {
-      says_nvidia = true;
+      says_nvidia = says_series = true;
       word.remove_prefix(3);
     }
     if (is_one_of(word, {"sxm", "sxm2", "sxm3", "sxm4", "sxm5", "sxm6"})) word = "sxm";
@@ -103,7 +106,7 @@ struct GpuName {
       multiprocessors.push_back(amount_in(word, "sm"));
     } else if (is_one_of(word, {"nvidia", "tesla", "geforce"})) {
       says_nvidia = true;
-    } else if (is_one_of(word, {"amd", "instinct", "radeon", "rx"})) {
+    } else if (is_one_of(word, {"amd", "instinct", "radeon", "radeon(tm)", "rx"})) {
       says_amd = true;
     } else if (!is_one_of(word, {"pro", "oam", "server", "workstation", "edition", "generation",
                                  "graphics", "gpu"})) {
