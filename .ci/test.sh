@@ -27,7 +27,10 @@ test_preset() {
 
 test_default() {
   install_build_tools "${test_packages[@]}"
-  test_preset release
+  # Without a GPU, one architecture shows as much as all of them.
+  local architectures=()
+  have nvidia-smi || architectures=(-DCMAKE_CUDA_ARCHITECTURES=90)
+  test_preset release "${architectures[@]}"
 }
 
 # They do the arithmetic on addresses. Sanitizing all the rest would take three times as long.

@@ -1,11 +1,11 @@
 include(FetchContent)
 
-FetchContent_Declare(hwy GIT_REPOSITORY https://github.com/google/highway GIT_TAG 1.4.0 GIT_SHALLOW ON)
-FetchContent_Declare(fmt GIT_REPOSITORY https://github.com/fmtlib/fmt GIT_TAG 12.2.0 GIT_SHALLOW ON)
-FetchContent_Declare(CLI11 GIT_REPOSITORY https://github.com/CLIUtils/CLI11 GIT_TAG v2.7.2 GIT_SHALLOW ON)
-FetchContent_Declare(nlohmann_json GIT_REPOSITORY https://github.com/nlohmann/json GIT_TAG v3.12.0 GIT_SHALLOW ON)
-FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG v1.18.0 GIT_SHALLOW ON)
-FetchContent_Declare(benchmark GIT_REPOSITORY https://github.com/google/benchmark GIT_TAG v1.9.1 GIT_SHALLOW ON)
+set(shardrand_pin_hwy https://github.com/google/highway 1.4.0)
+set(shardrand_pin_fmt https://github.com/fmtlib/fmt 12.2.0)
+set(shardrand_pin_CLI11 https://github.com/CLIUtils/CLI11 v2.7.2)
+set(shardrand_pin_nlohmann_json https://github.com/nlohmann/json v3.12.0)
+set(shardrand_pin_GTest https://github.com/google/googletest v1.18.0)
+set(shardrand_pin_benchmark https://github.com/google/benchmark v1.9.1)
 
 # Makes `target` exist: from the system's `package` if it is recent enough, else from the pin above.
 function(shardrand_require package version target)
@@ -23,6 +23,9 @@ function(shardrand_require package version target)
     set(${setting} OFF)
   endforeach()
   set(CMAKE_POLICY_DEFAULT_CMP0126 NEW)
+  # The first declaration of a name wins, so an earlier one would take a parent project's place.
+  list(POP_FRONT shardrand_pin_${package} repository tag)
+  FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
   FetchContent_MakeAvailable(${package})
   if(package STREQUAL hwy AND NOT TARGET hwy::hwy)
     add_library(hwy::hwy ALIAS hwy)

@@ -3,7 +3,8 @@ if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
   shardrand_lacks(CUDA "no CUDA toolkit 12 or later was found")
 endif()
 
-# By default, the GPUs that are here. Without any, PTX, which the driver compiles for a T4 or later.
+# By default, the GPUs that are here. Without any, machine code for each family from the T4 on,
+# since a driver that is older than the toolkit cannot load PTX. Other GPUs get the PTX.
 set(architectures "${CMAKE_CUDA_ARCHITECTURES}")
 if(NOT architectures)
   set(architectures "$ENV{CUDAARCHS}")
@@ -11,7 +12,10 @@ endif()
 if(NOT architectures OR architectures STREQUAL native)
   execute_process(COMMAND ${CUDAToolkit_BIN_DIR}/__nvcc_device_query
                   OUTPUT_VARIABLE present ERROR_QUIET OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set(architectures 75-virtual)
+  set(architectures 75 80-real 90-real)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 100-real 120-real)
+  endif()
   if(present MATCHES "^[0-9,]+$")
     string(REPLACE "," ";" architectures ${present})
     list(REMOVE_DUPLICATES architectures)
@@ -23,7 +27,7 @@ set(host_compiler ${CMAKE_CXX_COMPILER})
 if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler ${CMAKE_CUDA_HOST_COMPILER})
 endif()
-set(compile ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${host_compiler} -x cu
+set(compile ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${host_compiler} -x cu --threads 0
             -Xcompiler=-fPIC,-Wall,-Wextra,-Wconversion,-Wshadow)
 foreach(architecture IN LISTS architectures)
   if(NOT architecture MATCHES "^([0-9]+[a-z]?)(-real|-virtual)?$")

@@ -2,8 +2,12 @@ if(CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES -fsanitize OR NOT SHARDRAND_I
   return()
 endif()
 
+set(ways)
+if(TARGET shardrand_cuda)
+  set(ways default_architectures)
+endif()
 foreach(way IN ITEMS include_path no_exceptions standard_only add_subdirectory fetch_content
-                     find_package pkg_config shared_libs)
+                     find_package pkg_config shared_libs ${ways})
   add_test(NAME consumer.${way}
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${way} ${PROJECT_BINARY_DIR})
   set_tests_properties(consumer.${way} PROPERTIES

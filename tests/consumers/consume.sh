@@ -21,7 +21,7 @@ consume() {
 consume_core_alone() {
   consume -DCMAKE_DISABLE_FIND_PACKAGE_{hwy,fmt,CLI11,nlohmann_json,CUDAToolkit}=ON \
     -DCMAKE_DISABLE_FIND_PACKAGE_{GTest,OpenSSL,benchmark}=ON "$@"
-  [ -z "$(find out -name '*.a' -o -name '*-subbuild' ! -name 'shardrand-*')" ]
+  [ -z "$(find out -name '*.a' -o -name '*-subbuild' | grep -vE '/(shardrand|fmt|gtest|nlohmann_json)-')" ]
 }
 
 consume_cpu() {
@@ -123,6 +123,12 @@ case $way in
     consume_cpu -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON
     ldd out/uses_cpu | grep "$work/prefix/.*/libshardrand_cpu.so"
     if command -v pkg-config; then consume_with_pkg_config; fi
+    ;;
+  default_architectures)
+    env -u CUDAARCHS CUDA_VISIBLE_DEVICES=-1 "$CMAKE" -S "$source" -B out \
+      -DSHARDRAND_{CPU,HIP,CLI,TESTS}=OFF >log
+    grep -q 'CUDA .* back end for' log || exit 77
+    for architecture in 75 80 90; do grep -rq "code=sm_$architecture" out; done
     ;;
   shared_command) # slow, so ./dev test --all runs it
     install_shared

@@ -11,6 +11,17 @@ else()
   FetchContent_MakeAvailable(shardrand)
 endif()
 
+# The first declaration of a name wins, so shardrand must leave these to its parent.
+include(FetchContent)
+foreach(package IN ITEMS fmt GTest nlohmann_json)
+  FetchContent_Declare(${package} SOURCE_DIR ${CMAKE_CURRENT_BINARY_DIR}/own_${package})
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/own_${package}/CMakeLists.txt "add_custom_target(own_${package})")
+  FetchContent_MakeAvailable(${package})
+  if(NOT TARGET own_${package})
+    message(FATAL_ERROR "got another project's ${package}")
+  endif()
+endforeach()
+
 add_executable(uses_core uses_core.cpp)
 target_link_libraries(uses_core PRIVATE shardrand::core)
 
