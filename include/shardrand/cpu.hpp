@@ -42,6 +42,10 @@ void bernoulli(const Cpu& cpu, Generator& generator, const ConstView& p, const V
 void multinomial(const Cpu& cpu, Generator& generator, const ConstView& weights, const View& out,
                  bool replacement = false);
 
+/// From a draw of `Exponential{}` that has the weights' dtype and shape, such as one rank's rows of
+/// what a generator's `multinomial` would draw.
+void multinomial(const Cpu& cpu, const Draw& noise, const ConstView& weights, const View& out);
+
 /// Each row gets what a call of its own would, from its own generator. Rows may share one.
 void multinomial(const Cpu& cpu, const std::vector<Generator*>& generators,
                  const ConstView& weights, const View& out);

@@ -33,6 +33,7 @@ inline bool take_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+struct GpuAccess;
 struct TorchAccess;
 
 }  // namespace detail
@@ -60,7 +61,9 @@ class Gpu {
     const bool is_nvidia = detail::take_prefix(rest, "nvidia:");
     if (!is_nvidia && !detail::take_prefix(rest, "amd:")) {
       const detail::KnownGpu& known = detail::gpu_named(name);
-      return {known.vendor, known.multiprocessors, known.threads_per_multiprocessor};
+      Gpu gpu(known.vendor, known.multiprocessors, known.threads_per_multiprocessor);
+      gpu.catalog_row_ = &known;
+      return gpu;
     }
     int multiprocessors = 0;
     int threads = 0;
@@ -94,9 +97,16 @@ class Gpu {
   friend bool operator!=(const Gpu& a, const Gpu& b) { return !(a == b); }
 
  private:
+  friend struct detail::GpuAccess;
   Vendor vendor_;
   int multiprocessors_;
   int threads_;
+  const detail::KnownGpu* catalog_row_ = nullptr;
+};
+
+struct detail::GpuAccess {
+  /// Null for a GPU that was given by its size.
+  static const KnownGpu* catalog_row(const Gpu& gpu) { return gpu.catalog_row_; }
 };
 
 /// The PyTorch release whose rules apply. The default is 2.14, and stays so.

@@ -52,7 +52,7 @@ inline void bernoulli(const Serial& /*serial*/, Generator& generator, const Cons
                       const View& out) {
   detail::flip_in_place(generator, p, out, [](const detail::Flips& flips) {
     const detail::DefaultFloatEnvironment environment;
-    detail::require_flippable(flips);
+    detail::require_flippable(flips, 0, flips.size);
     for (detail::Index block = 0; 4 * block < flips.size; ++block) detail::flip_block(flips, block);
   });
 }

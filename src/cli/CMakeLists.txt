@@ -3,16 +3,20 @@ shardrand_require(fmt 8 fmt::fmt-header-only)
 shardrand_require(nlohmann_json 3.10.5 nlohmann_json::nlohmann_json)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
-# `verify` carries the table that the compatibility tests read.
-set(hashes ${PROJECT_SOURCE_DIR}/tests/compatibility/real_gpu_hashes.txt)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${hashes})
-file(READ ${hashes} text)
-file(CONFIGURE OUTPUT real_gpu_hashes.inc CONTENT [[R"table(@text@)table"]] @ONLY)
+# Writes a file's text to NAME.inc, as a string literal.
+function(shardrand_embed file name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT [[R"embedded(@text@)embedded"]] @ONLY)
+endfunction()
+shardrand_embed(${PROJECT_SOURCE_DIR}/tests/compatibility/real_gpu_hashes.txt real_gpu_hashes)
+shardrand_embed(${PROJECT_SOURCE_DIR}/src/python/shardrand/_archives.py converter)
 
 add_library(shardrand_cli STATIC
   cli.cpp common_options.cpp deliver.cpp device_text.cpp diff_command.cpp distribution_command.cpp
-  drawing.cpp gpus_command.cpp identify_command.cpp json.cpp key_command.cpp output_file.cpp
+  drawing.cpp gpus_command.cpp identify_command.cpp key_command.cpp output_file.cpp
   parameter_options.cpp plan_command.cpp randperm_command.cpp save.cpp tensor_text.cpp
+  trace.cpp trace_comparison.cpp
   bench/cases.cpp bench/command.cpp bench/measure.cpp bench/plot.cpp bench/report.cpp
   verify/cases.cpp verify/checks.cpp verify/command.cpp)
 target_include_directories(shardrand_cli PUBLIC . .. PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -24,7 +28,7 @@ target_link_libraries(shardrand_cli
 # Its time goes to the back ends; more optimisation would only lengthen the first build.
 target_compile_options(shardrand_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 # Except in a plan, which can have a million rows.
-set_source_files_properties(json.cpp plan_command.cpp PROPERTIES
+set_source_files_properties(plan_command.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(verify/command.cpp PROPERTIES
   COMPILE_DEFINITIONS SHARDRAND_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
@@ -32,6 +36,7 @@ shardrand_warnings(shardrand_cli)
 
 add_executable(shardrand_command main.cpp)
 set_target_properties(shardrand_command PROPERTIES OUTPUT_NAME shardrand)
+target_include_directories(shardrand_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(shardrand_command PRIVATE shardrand_cli)
 if(SHARDRAND_INSTALL AND SHARDRAND_CLI)
   if(BUILD_SHARED_LIBS)

@@ -1,7 +1,6 @@
 #include "cli.hpp"
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <functional>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "frontend/text.hpp"
 #include "output_file.hpp"
 #include "parameter_options.hpp"
 
@@ -23,7 +23,8 @@ struct Group {
 const OptionHelp shape{"shape", "SIZES", "Of the whole tensor, like 4,1024; \"\" is a scalar"};
 const OptionHelp dtype{"dtype", "DTYPE", "PyTorch's name, like float32 or bfloat16"};
 const OptionHelp strides{"strides", "STEPS", "Its strides in elements; output stays row-major"};
-const OptionHelp gpu{"gpu", "NAME", "See `shardrand gpus`; or nvidia:SMS:THREADS (h100-sxm)"};
+const OptionHelp gpu{"gpu", "NAME",
+                     "See `shardrand gpus`; or nvidia:SMS:THREADS. Large tensors need it"};
 const OptionHelp torch{"torch", "VERSION", "The PyTorch whose rules apply (2.14)"};
 const OptionHelp math{"math", "gpu|portable", "The GPU's own bits, or faster arithmetic (gpu)"};
 const OptionHelp slice{"slice", "RANGES", "Only this part, like 0:4,:,8:16"};
@@ -31,9 +32,10 @@ const OptionHelp mesh{"mesh", "SIZES", "The device mesh, like 4,2"};
 const OptionHelp placements{"placements", "LIST", "One per mesh dim: R, P, S0 or SS0:2"};
 const OptionHelp rank{"rank", "N", "Only this rank, counted row-major over the mesh"};
 const OptionHelp single_device{"single-device", "", "Shards are parts of the unsharded tensor"};
-const OptionHelp output{"output", "FILE", ".npy, .safetensors, or else raw; - is stdout"};
+const OptionHelp output{"output", "FILE", ".npy, .safetensors, or .bin for raw bytes; - is stdout"};
 const OptionHelp json{"json", "", "Print only a JSON summary"};
 const OptionHelp key{"key", "KEY", "A stateless key: SEED, SEED,OFFSET, or a file of keys"};
+const OptionHelp entry{"name", "ENTRY", "Which of the file's entries, if it has several"};
 const OptionHelp fold{"fold-in", "N,...", "Fold these numbers into the key, in order"};
 const OptionHelp backend{"backend", "cpu|cuda|hip", "Where to compute (cpu)"};
 const OptionHelp threads{"threads", "N", "At most this many CPU threads (all)"};
@@ -42,7 +44,8 @@ const Group generator{"Generator",
                       {{"seed", "N", "As in torch.manual_seed"},
                        {"offset", "N", "In words; a multiple of 4 (0)"},
                        {"state", "STATE", "torch.cuda.get_rng_state(): a file, or as printed"},
-                       {"device", "N", "Whose state, if --state holds those of several GPUs"}}};
+                       {"device", "N", "Whose state, if --state holds those of several GPUs"},
+                       entry}};
 const Group profile{"Whose numbers", {gpu, torch, math}};
 const Group part{"Part", {slice, mesh, placements, rank, single_device}};
 
@@ -56,14 +59,14 @@ std::string as_typed(const std::string& text) {
 
 class CommandLine {
  public:
-  explicit CommandLine(const frontend::ArchiveLoader& loader) : options_(loader) {
+  explicit CommandLine(const frontend::ArchiveReader& read_archive) : options_(read_archive) {
     app_.set_version_flag("--version", "shardrand " SHARDRAND_RELEASE);
     app_.footer("Example: shardrand randn --seed 7 --shape 4,64,64 --gpu l4 -o latent.npy");
     app_.get_formatter()->column_width(32);
     app_.require_subcommand(0, 1);
     add_drawing_commands();
     add("key", "Derive stateless keys: key, fold_in, split", run_key,
-        {{"Options", {key, fold, {"split", "N", "Then split into N keys"}, output, json}}});
+        {{"Options", {key, entry, fold, {"split", "N", "Then split into N keys"}, output, json}}});
     add("plan", "Each rank's shard and offsets, and which streams overlap", run_plan,
         {{"Layout", {shape, mesh, placements, rank, single_device}},
          {"Options", {dtype, gpu, torch, json}}});
@@ -122,7 +125,7 @@ class CommandLine {
     add("identify", "Find the call of rand or randn that made a tensor", run_identify,
         {{"Options",
           {{"tensor", "FILE", ".npy or .safetensors; from pip, also torch.save's"},
-           {"name", "ENTRY", "Which of the file's tensors"},
+           entry,
            {"seed", "N|START:STOP", "The seeds to try (those below 2^32)"},
            {"offset", "N|START:STOP", "The offsets to try (the more, the fewer seeds)"},
            {"gpu", "NAME", "Only this one (any)"},
@@ -213,23 +216,21 @@ std::vector<std::string> with_empty_values_split(int argc, const char* const* ar
   return arguments;
 }
 
-int report(int status, std::string message) {
-  std::replace_if(
-      message.begin(), message.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  std::fprintf(stderr, "shardrand: %s\n", message.c_str());
+int report(int status, const std::string& message) {
+  std::fprintf(stderr, "shardrand: %s\n", frontend::printable(message).c_str());
   return status;
 }
 
 }  // namespace
 
-int run(int argc, const char* const* argv, const frontend::ArchiveLoader& loader) {
+int run(int argc, const char* const* argv, const frontend::ArchiveReader& read_archive) {
   constexpr int failed = 1;
   constexpr int bad_input = 2;
   // These become errors from write(), after which an unfinished file can be removed.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    CommandLine(loader).execute(with_empty_values_split(argc, argv));
+    CommandLine(read_archive).execute(with_empty_values_split(argc, argv));
     return 0;
   } catch (const CLI::ParseError& error) {
     return report(bad_input, error.what());

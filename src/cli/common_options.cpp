@@ -1,9 +1,5 @@
 #include "common_options.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cstdio>
 #include <string>
 
 #include "frontend/cpu_device.hpp"
@@ -16,7 +12,10 @@
 namespace shardrand::cli {
 namespace {
 
+/// It stands for all of NVIDIA's, where their sizes make no difference.
 constexpr std::string_view default_gpu = "h100-sxm";
+
+}  // namespace
 
 Math parse_math(std::string_view subject, std::string_view text) {
   for (const Math math : {Math::gpu, Math::portable}) {
@@ -25,34 +24,35 @@ Math parse_math(std::string_view subject, std::string_view text) {
   frontend::expected(subject, "gpu or portable", text);
 }
 
-}  // namespace
-
 Profile read_profile(const Options& options) {
   return {Gpu::named(options.has("gpu") ? frontend::trimmed(options.text("gpu")) : default_gpu),
           options.has("torch") ? Torch::named(frontend::trimmed(options.text("torch"))) : Torch{},
           options.get("math", parse_math, Math::gpu)};
 }
 
-void note_default_gpu(const Options& options, std::int64_t launched_elements) {
-  const auto holds_it = [=](const detail::KnownGpu& gpu) {
-    return launched_elements <=
-           Gpu(gpu.vendor, gpu.multiprocessors, gpu.threads_per_multiprocessor).wave();
-  };
-  const auto& known = detail::known_gpus;
-  if (options.has("gpu") || std::all_of(std::begin(known), std::end(known), holds_it)) return;
-  fmt::print(stderr, "shardrand: note: a tensor this large depends on the GPU; used --gpu {}\n",
-             default_gpu);
+void require_gpu_if(bool depends_on_it, const Options& options) {
+  if (!depends_on_it || options.has("gpu")) return;
+  refuse("gpu", "is required, because at this size the result depends on the GPU; `shardrand ",
+         "gpus` lists the names, such as h100-sxm");
+}
+
+frontend::Choice read_choice(const Options& options) {
+  frontend::Choice choice;
+  if (options.has("name")) choice.name = options.text("name");
+  if (options.has("device")) {
+    std::string_view number = frontend::trimmed(options.text("device"));
+    frontend::take_prefix(number, "cuda:");
+    choice.device = frontend::parse_integer("device", number);
+  }
+  return choice;
 }
 
 State read_state(const Options& options) {
   options.exclude("state", {"seed", "offset"}, "the state holds both");
-  options.require_for("state", {"device"});
+  options.require_for("state", {"device", "name"});
   if (options.has("state")) {
-    std::string_view name = options.has("device") ? options.text("device") : std::string_view();
-    frontend::take_prefix(name, "cuda:");
-    std::optional<std::int64_t> device;
-    if (options.has("device")) device = frontend::parse_integer("device", name);
-    return frontend::parse_state(options.text("state"), device, options.loader());
+    return frontend::parse_state(options.text("state"), read_choice(options),
+                                 options.archive_reader());
   }
   if (!options.has("seed")) refuse("seed", "is required, unless --state is given");
   return {options.get("seed", frontend::parse_seed),
@@ -61,7 +61,8 @@ State read_state(const Options& options) {
 
 frontend::Keys read_keys(const Options& options) {
   options.require_for("state", {"device"});
-  frontend::Keys batch = frontend::parse_keys("key", options.text("key"), options.loader());
+  frontend::Keys batch =
+      frontend::parse_keys(options.text("key"), read_choice(options), options.archive_reader());
   for (const std::string_view item :
        options.get("fold-in", frontend::parse_list, std::vector<std::string_view>{})) {
     const std::uint64_t data = frontend::parse_seed("fold-in", item);

@@ -16,10 +16,12 @@
 // The options that several commands take.
 namespace shardrand::cli {
 
+Math parse_math(std::string_view subject, std::string_view text);
 Profile read_profile(const Options& options);
-/// Says so if --gpu was left out, and the values of this many elements depend on it.
-void note_default_gpu(const Options& options, std::int64_t launched_elements);
+/// Refuses a result that depends on the GPU's size, if --gpu was left out.
+void require_gpu_if(bool depends_on_it, const Options& options);
 
+frontend::Choice read_choice(const Options& options);
 State read_state(const Options& options);
 frontend::Keys read_keys(const Options& options);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <string>
 #include <utility>
 
@@ -30,35 +31,35 @@ void check_output(const Options& options, const Tensor& tensor) {
   const std::string& path = options.text("output");
   if (path.empty()) refuse("output", "expected a file name, got none");
   frontend::file_header(path, tensor.dtype, tensor.shape);
+  if (!is_descriptor(path)) frontend::require_harmless_output(path, tensor.dtype);
+  for (const std::string_view input : {"key", "state"}) {
+    std::error_code ignored;
+    if (options.has(input) && std::filesystem::equivalent(path, options.text(input), ignored)) {
+      refuse("output", "\"", path, "\" is the file of --", input, ", which would be lost");
+    }
+  }
   if (!is_standard_output(path) || options.has("dry-run")) return;
   if (options.has("json")) refuse("json", "cannot share standard output with --output ", path);
   if (isatty(STDOUT_FILENO) != 0) refuse("output", "expected a file or pipe, got a terminal");
 }
 
-Json summarise(const State& before, const Generator& after) {
+Json summarise(const State& before, const Generator& after, const frontend::Exactness& exactness) {
   const Profile& profile = after.profile();
   return {{"seed", before.seed},
           {"offset", before.offset},
           {"next_offset", after.offset()},
           {"gpu", to_string(profile.gpu)},
           {"torch", to_string(profile.torch)},
-          {"math", to_string(profile.math)}};
+          {"math", to_string(profile.math)},
+          {"tolerance", or_null(exactness.tolerance)},
+          {"inferred", exactness.inferred}};
 }
 
 void deliver(const Options& options, const Tensor& tensor, Json details) {
   Json summary = {{"shape", tensor.shape}, {"dtype", to_string(tensor.dtype)}};
   for (const auto& [name, value] : details.items()) summary[name] = std::move(value);
   const bool draws = !options.has("dry-run");
-  if (draws && options.has("output")) {
-    const std::string& path = options.text("output");
-    save(tensor, path);
-    if (frontend::promises_another_format(path)) {
-      fmt::print(stderr,
-                 "shardrand: warning: {} holds raw bytes, whatever its name suggests; the formats "
-                 "with a header are .npy and .safetensors\n",
-                 path);
-    }
-  }
+  if (draws && options.has("output")) save(tensor, options.text("output"));
   if (options.has("json")) {
     print(json_text(summary) + "\n");
   } else if (!draws) {

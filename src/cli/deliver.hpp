@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontend/exactness.hpp"
 #include "json.hpp"
 #include "options.hpp"
 #include "shardrand/generator.hpp"
@@ -11,7 +12,7 @@ namespace shardrand::cli {
 void check_output(const Options& options, const Tensor& tensor);
 
 /// The summary of an op that a generator drew.
-Json summarise(const State& before, const Generator& after);
+Json summarise(const State& before, const Generator& after, const frontend::Exactness& exactness);
 
 /// Saves, summarises or prints, as the options ask. `details` is an object, whose members follow
 /// the shape and dtype in the summary that --json and --dry-run print.

@@ -1,138 +1,54 @@
-// Compares two traces of `shardrand.torch.mode`, a line at a time.
+// Compares two traces of `shardrand.torch.mode`, a draw at a time.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <iterator>
 #include <stdexcept>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "commands.hpp"
+#include "frontend/text.hpp"
 #include "json.hpp"
 #include "output_file.hpp"
+#include "trace_comparison.hpp"
 
 namespace shardrand::cli {
 namespace {
 
-class Trace {
- public:
-  Trace(const Options& options, std::string_view name)
-      : name_(name), path_(options.text(name)), file_(path_) {}
+struct Uncompared {
+  std::int64_t number;  // from 1
+  TraceLine line;
+  const char* reason;
+};
 
-  /// Null after the last.
-  Json next_draw() {
-    std::string text;
-    while (std::getline(file_, text)) {
-      ++line_;
-      if (text.find_first_not_of(" \t\r") != std::string::npos) return parse(text);
-    }
-    if (!file_.eof()) refuse(name_, "cannot read \"", path_, "\": ", std::strerror(errno));
-    return nullptr;
+struct Outcome {
+  std::int64_t draws = 0;  // that come before any difference
+  TraceLine a, b;          // the draws that differ
+  std::vector<Cause> differences;
+  std::vector<Uncompared> uncompared;
+
+  [[nodiscard]] bool agree() const {
+    return draws > 0 && differences.empty() && uncompared.empty();
   }
+};
 
- private:
-  [[nodiscard]] Json parse(const std::string& text) const {
-    const auto refuse_line = [&](std::string_view what) {
-      refuse(name_, "expected a trace, but line ", line_, " of \"", path_, "\" ", what);
-    };
-    // Comparing and printing recurse, so a line may nest only so far.
-    const auto limit_depth = [&](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-      if (depth > 8) refuse_line("is nested too deeply");
-      return true;
-    };
-    Json draw = Json::parse(text, limit_depth, /*allow_exceptions=*/false);
-    if (!draw.is_object()) refuse_line("is not a whole JSON object");
-    for (const char* member : {"op", "shape", "dtype", "seed", "offset"}) {
-      if (!draw.contains(member)) refuse_line(fmt::format("has no \"{}\"", member));
-    }
-    return draw;
+Outcome compare_traces(Trace first, Trace second) {
+  for (Outcome outcome;; ++outcome.draws) {
+    outcome.a = first.next_draw();
+    outcome.b = second.next_draw();
+    if (outcome.a.is_null() && outcome.b.is_null()) return outcome;
+    const auto [differences, why_unknown] = compare(outcome.a, outcome.b);
+    outcome.differences = differences;
+    if (!differences.empty()) return outcome;
+    if (why_unknown != nullptr)
+      outcome.uncompared.push_back({outcome.draws + 1, outcome.a, why_unknown});
   }
-
-  std::string_view name_;
-  std::string path_;
-  std::ifstream file_;
-  std::int64_t line_ = 0;
-};
-
-constexpr const char* input_address = "input_address";
-
-/// Dropout's address counts as a member of its own, since it changes only some masks.
-Json member_of(const Json& draw, const char* name) {
-  const std::string_view member = name;
-  Json parameters = draw.value("parameters", Json());
-  if (!parameters.is_object()) return draw.value(name, Json());
-  if (member == input_address) return parameters.value(name, Json());
-  parameters.erase(input_address);
-  return member == "parameters" ? parameters : draw.value(name, Json());
 }
 
-/// What decides the values. Ranks may differ, and so may layouts under single-device seeding.
-Json decisive(const Json& draw, const char* name) {
-  const std::string_view member = name;
-  Json value = member_of(draw, name);
-  if (member == "op" && !member_of(draw, "distribution").is_null()) return nullptr;
-  if (member != "shard" && member != "seeding") return value;
-  if (member_of(draw, "seeding") != "dtensor") return nullptr;
-  if (value.is_object()) value.erase("rank");
-  return value;
+std::string text_of(const TraceLine& value) {
+  return frontend::printable(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
-struct Cause {
-  const char* member;
-  const char* explanation;
-};
-
-// The likeliest root comes first.
-constexpr Cause causes[] = {
-    {"seed", "the generators were seeded differently"},
-    {"distribution", "the runs make different ops here, so one has an op that the other lacks"},
-    {"op", "the runs make different ops here, so one has an op that the other lacks"},
-    {"shape", "the tensors have different shapes"},
-    {"offset", "a generator was set, restored or drawn from outside the trace before this op"},
-    {"dtype", "the tensors have different dtypes"},
-    {"parameters", "the op has different parameters"},
-    {"seeding", "only one run seeds its shards as DTensor does"},
-    {"shard", "DTensor seeding gives each layout its own values"},
-};
-// These change some ops and not others. The increment and the fingerprint tell which.
-constexpr Cause possible_causes[] = {
-    {"strides", "the tensors lie differently in memory, and are filled in that order"},
-    {input_address, "the inputs of dropout are aligned differently, which changes its mask"},
-    {"gpu", "these GPUs give this op different values"},
-    {"torch", "these releases of PyTorch give this op different values"},
-    {"math", "portable math gives this op other last bits"},
-};
-constexpr Cause increment{"increment", "the op moved the generators by different amounts"};
-constexpr Cause fingerprint{"fingerprint", "the op read different tensors"};
-
-/// Empty if the two give the same values, and leave their generators alike.
-std::vector<Cause> differences(const Json& a, const Json& b) {
-  if (a.is_null() || b.is_null()) return {{"end", "one trace ends here, and the other goes on"}};
-  const auto differs = [&](const Cause& cause) {
-    return decisive(a, cause.member) != decisive(b, cause.member);
-  };
-  std::vector<Cause> found;
-  std::copy_if(std::begin(causes), std::end(causes), std::back_inserter(found), differs);
-  const bool has_fingerprints =
-      !member_of(a, "fingerprint").is_null() && !member_of(b, "fingerprint").is_null();
-  if (found.empty() && has_fingerprints && !differs(fingerprint) && !differs(increment)) return {};
-  std::copy_if(std::begin(possible_causes), std::end(possible_causes), std::back_inserter(found),
-               differs);
-  if (found.empty() && differs(increment)) return {increment};
-  if (found.empty() && has_fingerprints) return {fingerprint};
-  return found;
-}
-
-std::string text_of(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : json_text(value);
-}
-
-std::string describe(const Json& draw) {
+std::string describe(const TraceLine& draw) {
   if (draw.is_null()) return "no more draws";
   const auto shown = [&](const char* name) { return text_of(member_of(draw, name)); };
   std::string text = fmt::format("{} {} {}, seed {}, offset {}", shown("op"), shown("dtype"),
@@ -141,45 +57,58 @@ std::string describe(const Json& draw) {
   return text;
 }
 
-std::string explain(std::int64_t number, const Json& a, const Json& b,
-                    const std::vector<Cause>& found) {
-  std::string text = fmt::format("Draw {} differs: {}.\n  A: {}\n  B: {}\n", number,
-                                 found[0].explanation, describe(a), describe(b));
-  if (a.is_null() || b.is_null()) return text;
-  for (const Cause& cause : found) {
-    text += fmt::format("  {}: {} in A, {} in B\n", cause.member,
-                        text_of(member_of(a, cause.member)), text_of(member_of(b, cause.member)));
+std::string as_text(const Outcome& outcome) {
+  const auto& [draws, a, b, differences, uncompared] = outcome;
+  if (outcome.agree()) return fmt::format("The traces agree. Draws in each: {}.\n", draws);
+  std::string text;
+  if (!differences.empty()) {
+    text = fmt::format("Draw {} differs: {}.\n  A: {}\n  B: {}\n", draws + 1,
+                       differences[0].explanation, describe(a), describe(b));
+  } else if (draws == 0) {
+    text = "Nothing was compared: neither trace holds a draw.\n";
+  } else {
+    text = fmt::format("{} of {} draws were not compared. The others are equal.\n",
+                       uncompared.size(), draws);
+  }
+  for (const Cause& cause : differences) {
+    if (a.is_null() || b.is_null()) break;
+    text += fmt::format("  {}: {} in A, {} in B\n", cause.member, text_of(value_of(a, cause)),
+                        text_of(value_of(b, cause)));
+  }
+  constexpr std::size_t most_shown = 8;
+  for (std::size_t i = 0; i < std::min(uncompared.size(), most_shown); ++i) {
+    text += fmt::format("Draw {} was not compared: {}.\n  A: {}\n", uncompared[i].number,
+                        uncompared[i].reason, describe(uncompared[i].line));
   }
   return text;
 }
 
-std::string as_json(std::int64_t alike, const Json& a, const Json& b,
-                    const std::vector<Cause>& found) {
+std::string as_json(const Outcome& outcome) {
   Json members = Json::array();
-  for (const Cause& cause : found) members.push_back(cause.member);
-  return json_text({{"alike", alike}, {"differences", std::move(members)}, {"a", a}, {"b", b}}) +
+  for (const Cause& cause : outcome.differences) members.push_back(cause.member);
+  // An empty list means that the traces agree.
+  if (members.empty() && !outcome.agree())
+    members.push_back(outcome.draws == 0 ? "empty" : "uncompared");
+  Json uncompared = Json::array();
+  for (const auto& [number, line, reason] : outcome.uncompared) {
+    uncompared.push_back({{"draw", number}, {"reason", reason}});
+  }
+  return json_text({{"alike", outcome.draws},
+                    {"differences", members},
+                    {"uncompared", uncompared},
+                    {"a", Json(outcome.a)},
+                    {"b", Json(outcome.b)}}) +
          "\n";
 }
 
 }  // namespace
 
 void run_diff(const Options& options) {
-  Trace first(options, "A");
-  Trace second(options, "B");
-  const bool wants_json = options.has("json");
-  for (std::int64_t alike = 0;; ++alike) {
-    const Json a = first.next_draw();
-    const Json b = second.next_draw();
-    if (a.is_null() && b.is_null()) {
-      print(wants_json ? as_json(alike, a, b, {})
-                       : fmt::format("The traces agree. Draws in each: {}.\n", alike));
-      return;
-    }
-    if (const std::vector<Cause> found = differences(a, b); !found.empty()) {
-      print(wants_json ? as_json(alike, a, b, found) : explain(alike + 1, a, b, found));
-      throw std::runtime_error("the traces differ");
-    }
-  }
+  const Outcome outcome = compare_traces({"A", options.text("A")}, {"B", options.text("B")});
+  print(options.has("json") ? as_json(outcome) : as_text(outcome));
+  if (outcome.agree()) return;
+  throw std::runtime_error(outcome.differences.empty() ? "the traces are not known to be equal"
+                                                       : "the traces differ");
 }
 
 }  // namespace shardrand::cli

@@ -11,11 +11,8 @@
 namespace shardrand::cli {
 namespace {
 
-/// The draw, or what --slice leaves of it.
-Tensor tensor_of(const Draw& whole, const Options& options, const Backend& backend) {
-  const frontend::Subscript subscript = frontend::parse_subscript(
-      "slice", options.has("slice") ? options.text("slice") : "", whole.shape());
-  const Draw draw = whole.slice(subscript.ranges);
+/// `draw` is what the subscript leaves.
+Tensor tensor_of(const Draw& draw, const frontend::Subscript& subscript, const Backend& backend) {
   std::vector<std::int64_t> shape;
   shape.reserve(subscript.kept_dims.size());
   for (const int dim : subscript.kept_dims) shape.push_back(draw.shape()[dim]);
@@ -35,24 +32,14 @@ Tensor tensor_of(const Draw& whole, const Options& options, const Backend& backe
           }};
 }
 
-Json summarise_keys(const frontend::Keys& batch) {
-  if (batch.shape.size() > 0) return {{"key_shape", batch.shape}};
+Json summarise_keys(const frontend::Keys& batch, std::optional<std::string_view> tolerance) {
+  if (batch.shape.size() > 0)
+    return {{"key_shape", batch.shape}, {"tolerance", or_null(tolerance)}};
   const Key key = batch.keys[0];
-  return {{"seed", key.seed}, {"offset", key.offset}, {"next_offset", key.offset}};
-}
-
-void deliver_draw(const Options& options, const Draw& draw, Json summary,
-                  std::int64_t launched_elements) {
-  const Backend backend = read_backend(options);
-  const Tensor tensor = tensor_of(draw, options, backend);
-  check_output(options, tensor);
-  if (backend.gpu && !options.has("dry-run")) {
-    // A back end that cannot run says so before any output.
-    static_cast<void>(
-        frontend::gpu_runtime(*backend.gpu).gpu(frontend::GpuRuntime::current_device));
-  }
-  deliver(options, tensor, std::move(summary));
-  note_default_gpu(options, launched_elements);
+  return {{"seed", key.seed},
+          {"offset", key.offset},
+          {"next_offset", key.offset},
+          {"tolerance", or_null(tolerance)}};
 }
 
 }  // namespace
@@ -61,17 +48,38 @@ void run_distribution(const frontend::DistributionRow& row, const Options& optio
   check_key_options(options);
   const Op op = read_op(row, options);
   const Profile profile = read_profile(options);
-  if (options.has("key")) {
-    const frontend::Keys batch = read_keys_for_backend(options);
-    return deliver_draw(options, draw_from(batch, op), summarise_keys(batch), 0);
-  }
-  const State state = read_state(options);
+  const Backend backend = read_backend(options);
+  const bool is_keyed = options.has("key");
+  const frontend::Keys batch = is_keyed ? read_keys_for_backend(options) : frontend::Keys{};
+  const State state = is_keyed ? State{} : read_state(options);
   Generator generator(profile, state);
-  const Draw draw = draw_from(generator, op, read_strides(options, op));
-  const std::int64_t launched = op.seeding == Seeding::dtensor ? draw.numel() : numel(op.shape);
-  const std::int64_t parts = detail::parts_of(op.dtype);
-  const bool follows_waves = row.command != "attention-mask";
-  deliver_draw(options, draw, summarise(state, generator), follows_waves ? launched * parts : 0);
+  const Draw whole =
+      is_keyed ? draw_from(batch, op) : draw_from(generator, op, read_strides(options, op));
+  const frontend::Subscript subscript = frontend::parse_subscript(
+      "slice", options.has("slice") ? options.text("slice") : "", whole.shape());
+  const Draw draw = whole.slice(subscript.ranges);
+  const Tensor tensor = tensor_of(draw, subscript, backend);
+  check_output(options, tensor);
+
+  bool depends_on_gpu = frontend::depends_on_gpu_size(detail::plan_of(draw));
+  if (!is_keyed && (options.has("json") || options.has("dry-run"))) {
+    // A summary also shows the next offset, which the whole op decides.
+    Generator smallest({frontend::smallest_gpu(), profile.torch}, 0);
+    depends_on_gpu |=
+        draw_from(smallest, op, read_strides(options, op)).increment() != whole.increment();
+  }
+  require_gpu_if(depends_on_gpu, options);
+  frontend::Exactness exactness{frontend::tolerance_of(draw, profile, backend.gpu), {}};
+  if (depends_on_gpu) exactness.inferred = frontend::inferred_sizes(profile.gpu);
+
+  if (backend.gpu && !options.has("dry-run")) {
+    // A back end that cannot run says so before any output.
+    static_cast<void>(
+        frontend::gpu_runtime(*backend.gpu).gpu(frontend::GpuRuntime::current_device));
+  }
+  deliver(options, tensor,
+          is_keyed ? summarise_keys(batch, exactness.tolerance)
+                   : summarise(state, generator, exactness));
 }
 
 }  // namespace shardrand::cli

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "frontend/exactness.hpp"
 #include "json.hpp"
 #include "output_file.hpp"
 #include "shardrand/profile.hpp"
@@ -46,15 +47,12 @@ bool is_inferred(const KnownGpu& gpu, Inferred size) {
 Json as_json(const std::vector<KnownGpu>& gpus) {
   Json rows = Json::array();
   for (const KnownGpu& gpu : gpus) {
-    Json inferred = Json::array();
-    if (is_inferred(gpu, Inferred::count)) inferred.push_back("multiprocessors");
-    if (is_inferred(gpu, Inferred::threads)) inferred.push_back("threads_per_multiprocessor");
     rows.push_back({{"name", gpu.name},
                     {"vendor", to_string(gpu.vendor)},
                     {"multiprocessors", gpu.multiprocessors},
                     {"threads_per_multiprocessor", gpu.threads_per_multiprocessor},
                     {"wave", Gpu::named(gpu.name).wave()},
-                    {"inferred", inferred}});
+                    {"inferred", frontend::inferred_sizes(Gpu::named(gpu.name))}});
   }
   return rows;
 }

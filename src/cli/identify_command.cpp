@@ -11,8 +11,7 @@
 #include "common_options.hpp"
 #include "frontend/identify/identify.hpp"
 #include "frontend/identify/wording.hpp"
-#include "frontend/tensor_file.hpp"
-#include "json.hpp"
+#include "frontend/tensor_input.hpp"
 #include "output_file.hpp"
 #include "progress_bar.hpp"
 
@@ -60,34 +59,6 @@ id::Result identify_with_progress(const frontend::StoredTensor& tensor, id::Requ
   return id::identify(tensor, request);
 }
 
-Json as_json(const id::Match& match, const id::Request& request) {
-  const id::Call& call = match.call;
-  const auto& part = call.layout.part;
-  const auto names = parameter_names(call.sampler);
-  return {{"sampler", to_string(call.sampler)},
-          {"seed", call.state.seed},
-          {"offset", call.state.offset},
-          {"gpus", match.gpus},
-          {"exact", match.exact},
-          {"largest_error", match.largest_error},
-          {"parameters", {{names[0], call.parameters.first}, {names[1], call.parameters.second}}},
-          {"dtype", to_string(call.dtype)},
-          {"shape", call.layout.shape},
-          {"gpu", to_string(call.gpu)},
-          {"wave", match.shows_wave ? Json(call.gpu.wave()) : Json()},
-          {"rank", part ? Json(part->rank) : Json()},
-          {"seeding", part ? Json(id::to_string(part->seeding)) : Json()},
-          {"command", command_for(match, request)}};
-}
-
-Json as_json(const id::Result& result, const id::Request& request) {
-  Json matches = Json::array();
-  for (const id::Match& match : result.matches) matches.push_back(as_json(match, request));
-  Json summary = {{"matches", matches}};
-  if (result.matches.empty()) summary["reason"] = why_no_match(result);
-  return summary;
-}
-
 std::string gpus_in_words(const id::Match& match) {
   const Gpu& gpu = match.call.gpu;
   if (!match.shows_wave) {
@@ -128,6 +99,9 @@ std::string as_text(const std::vector<id::Match>& matches, const id::Request& re
        (match.exact ? "exact"
                     : fmt::format("only close: off by up to {:.2g}", match.largest_error)) +
            cast);
+  if (!match.zeroed_rows.empty()) {
+    line("except", fmt::format("for the zeros in row {}", fmt::join(match.zeroed_rows, ", ")));
+  }
   line("command", command_for(match, request));
   constexpr std::size_t most_shown = 8;
   for (std::size_t i = 1; i < std::min(matches.size(), most_shown); ++i) {
@@ -143,12 +117,11 @@ std::string as_text(const std::vector<id::Match>& matches, const id::Request& re
 
 void run_identify(const Options& options) {
   const id::Request request = read_request(options);
-  const auto name = options.has("name") ? std::optional(options.text("name")) : std::nullopt;
   const frontend::StoredTensor tensor =
-      frontend::open_tensor(options.text("tensor"), name, options.loader());
+      frontend::open_tensor(options.text("tensor"), read_choice(options), options.archive_reader());
   const id::Result result = identify_with_progress(tensor, request);
   if (options.has("json")) {
-    print(json_text(as_json(result, request)) + "\n");
+    print(json_of(result, request) + "\n");
   } else if (!result.matches.empty()) {
     print(as_text(result.matches, request, tensor.dtype));
   }

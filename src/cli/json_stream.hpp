@@ -15,13 +15,13 @@ class JsonStream {
 
   /// Ends the array before it.
   void begin_array(std::string_view name) {
-    out_.add((in_array_ ? "], " : "{") + json_text(name) + ": [");
+    out_.add((in_array_ ? "]," : "{") + json_text(name) + ":[");
     in_array_ = true;
     has_items_ = false;
   }
 
   void add(const Json& item) {
-    if (has_items_) out_.add(", ");
+    if (has_items_) out_.add(",");
     out_.add(json_text(item));
     has_items_ = true;
   }

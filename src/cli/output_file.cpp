@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -28,12 +29,28 @@ void remove_unfinished_file_and_die(int signal) {
   std::raise(signal);
 }
 
+/// Covers each signal that would end the process. Under nohup, some are meant to be ignored.
 void clean_up_on_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU}) {
-    // Under nohup, or in a background job, some are meant to be ignored.
-    if (std::signal(signal, SIG_IGN) != SIG_IGN)
+  for (int signal = 1; signal < NSIG; ++signal) {
+    const auto harmless = {SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
+    struct sigaction action {};
+    if (std::count(harmless.begin(), harmless.end(), signal) == 0 &&
+        sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) {
       std::signal(signal, remove_unfinished_file_and_die);
+    }
   }
+}
+
+std::string link_to(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
+/// A file without a name vanishes with its process, even on SIGKILL. Returns -1 where the system
+/// has no such files, as NFS has none.
+int open_unnamed([[maybe_unused]] const fs::path& folder) {
+#ifdef O_TMPFILE
+  if (fs::exists("/proc/self/fd"))
+    return open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+#endif
+  return -1;
 }
 
 /// The descriptor that a name like /dev/fd/3 stands for, or -1. Replacing the file behind one would
@@ -97,12 +114,20 @@ void OutputFile::open_temporary(std::uint64_t size) {
                     size, disk.free));
   }
   target_ = target;
+  descriptor_ = open_unnamed(folder);
+  if (descriptor_ >= 0) return;
+  take_temporary_name([this](const char* name) {
+    return descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  });
+}
+
+void OutputFile::take_temporary_name(const std::function<int(const char*)>& create) {
   clean_up_on_signals();
-  for (int attempt = 0; descriptor_ < 0; ++attempt) {
-    temporary_ = folder / fmt::format(".shardrand-{}-{}.part", getpid(), attempt);
+  for (int attempt = 0;; ++attempt) {
+    temporary_ =
+        fs::path(target_).replace_filename(fmt::format(".shardrand-{}-{}.part", getpid(), attempt));
     unfinished_file = temporary_.c_str();
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ >= 0) break;
+    if (create(temporary_.c_str()) >= 0) return;
     unfinished_file = nullptr;
     if (errno != EEXIST) fail(errno);
   }
@@ -119,6 +144,12 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
+  // A link cannot replace a file, so an unnamed one takes a temporary name first.
+  if (!target_.empty() && temporary_.empty()) {
+    take_temporary_name([this](const char* name) {
+      return linkat(AT_FDCWD, link_to(descriptor_).c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+    });
+  }
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
   if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   unfinished_file = nullptr;
@@ -128,6 +159,8 @@ void OutputFile::fail(int error) const {
   throw std::runtime_error(
       fmt::format("--{}: cannot write {}: {}", option_, path_, std::strerror(error)));
 }
+
+bool is_descriptor(std::string_view path) { return inherited_descriptor(path) >= 0; }
 
 bool is_standard_output(std::string_view path) {
   return inherited_descriptor(path) == STDOUT_FILENO;

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
 namespace shardrand::cli {
 
-/// Writes a regular file under a temporary name, which a failure or a signal removes, so that it
-/// appears whole or not at all. Devices, pipes and "-" are written directly. One at a time.
+/// Writes a regular file that gets its name only once it is whole, so that a failure or a signal
+/// leaves nothing behind. Devices, pipes and "-" are written directly. One at a time.
 class OutputFile {
  public:
   /// Fails at once if a regular file of `size` bytes would not fit its disk. Errors name `option`.
@@ -21,6 +22,8 @@ class OutputFile {
 
  private:
   void open_temporary(std::uint64_t size);
+  /// Calls `create(name)` on hidden names beside the target, until one is free.
+  void take_temporary_name(const std::function<int(const char*)>& create);
   [[noreturn]] void fail(int error) const;
 
   std::string path_;
@@ -30,6 +33,8 @@ class OutputFile {
   int descriptor_ = -1;
 };
 
+/// Whether the path means a descriptor that this process was started with.
+bool is_descriptor(std::string_view path);
 /// Whether the path means this process's standard output.
 bool is_standard_output(std::string_view path);
 

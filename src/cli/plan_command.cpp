@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "common_options.hpp"
 #include "frontend/dtypes.hpp"
+#include "frontend/exactness.hpp"
 #include "frontend/numbers.hpp"
 #include "json_stream.hpp"
 #include "printer.hpp"
@@ -22,23 +23,48 @@ struct Row {
   std::uint64_t start, end;
 };
 
+std::string describe(const Overlap& overlap) {
+  std::string text = overlap.same_op ? fmt::format("rank {} in this op", *overlap.same_op) : "";
+  if (!overlap.later_op) return text;
+  const auto [rank, ops_later] = *overlap.later_op;
+  return fmt::format("{}{}rank {}{}", text, text.empty() ? "" : "; ", rank,
+                     ops_later == 1 ? " in the next op" : fmt::format(", {} ops later", ops_later));
+}
+
+bool are_alike(const Overlap& a, const Overlap& b) {
+  return a.rank == b.rank && describe(a) == describe(b);
+}
+
 class Planner {
  public:
   explicit Planner(const Options& options)
       : shape_(options.get("shape", frontend::parse_dims)), sharding_(read_sharding(options)) {
     const Profile profile = read_profile(options);
     const DType dtype = options.get("dtype", frontend::parse_dtype, DType::float32);
+    const Profile smallest{frontend::smallest_gpu(), profile.torch};
+    const bool needs_check = !options.has("gpu");
     first_rank = options.get("rank", frontend::parse_integer, std::int64_t{0});
     static_cast<void>(shard_of(first_rank));
     last_rank = options.has("rank") ? first_rank : ranks() - 1;
     if (sharding_.seeding == Seeding::dtensor) {
       overlaps = find_overlaps(profile, dtype, shape_, sharding_.mesh, sharding_.placements);
+      if (needs_check &&
+          numel(shard_of(0).local_shape()) * detail::parts_of(dtype) > smallest.gpu.wave()) {
+        const auto on_smallest =
+            find_overlaps(smallest, dtype, shape_, sharding_.mesh, sharding_.placements);
+        require_gpu_if(!std::equal(overlaps.begin(), overlaps.end(), on_smallest.begin(),
+                                   on_smallest.end(), are_alike),
+                       options);
+      }
     } else {
       if (!detail::release_of(profile.torch).counts_true_places) {
         refuse("torch", "expected 2.5 or later, got 2.4, where even unsharded ops can overlap");
       }
-      launched_elements = numel(shape_);
-      whole_increment_ = Generator(profile, 0).draw(Uniform{}, dtype, shape_).increment();
+      const auto increment_on = [&](const Profile& whose) {
+        return Generator(whose, 0).draw(Uniform{}, dtype, shape_).increment();
+      };
+      whole_increment_ = increment_on(profile);
+      require_gpu_if(whole_increment_ != increment_on(smallest), options);
     }
   }
 
@@ -53,7 +79,6 @@ class Planner {
   }
 
   std::int64_t first_rank, last_rank;
-  std::int64_t launched_elements = 0;  // where the increments depend on them
   std::vector<Overlap> overlaps;
 
  private:
@@ -104,14 +129,6 @@ void print_json(const Planner& plan, Printer& out) {
   json.finish();
 }
 
-std::string describe(const Overlap& overlap) {
-  std::string text = overlap.same_op ? fmt::format("rank {} in this op", *overlap.same_op) : "";
-  if (!overlap.later_op) return text;
-  const auto [rank, ops_later] = *overlap.later_op;
-  return fmt::format("{}{}rank {}{}", text, text.empty() ? "" : "; ", rank,
-                     ops_later == 1 ? " in the next op" : fmt::format(", {} ops later", ops_later));
-}
-
 void print_table(const Planner& plan, Printer& out) {
   // The first rank has the largest shape, give or take a digit; the last has the largest numbers.
   const Row last = plan.row(plan.last_rank);
@@ -152,7 +169,6 @@ void run_plan(const Options& options) {
   Printer out;
   (options.has("json") ? print_json : print_table)(plan, out);
   out.flush();
-  note_default_gpu(options, plan.launched_elements);
 }
 
 }  // namespace shardrand::cli

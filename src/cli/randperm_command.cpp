@@ -27,8 +27,11 @@ void run_randperm(const Options& options) {
   const Tensor tensor = tensor_in_memory(
       dtype, shape, [&](void* out) { randperm(backend.cpu, before, View(out, dtype, shape)); });
   check_output(options, tensor);
-  deliver(options, tensor, summarise(state, after));
-  note_default_gpu(options, shape[0]);
+  frontend::Exactness exactness;
+  const bool depends_on_gpu = shape[0] > frontend::smallest_gpu().wave();
+  require_gpu_if(depends_on_gpu, options);
+  if (depends_on_gpu) exactness.inferred = frontend::inferred_sizes(before.profile().gpu);
+  deliver(options, tensor, summarise(state, after, exactness));
 }
 
 }  // namespace shardrand::cli

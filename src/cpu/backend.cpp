@@ -32,8 +32,8 @@ void draw_ranks(const Cpu& cpu, const detail::PlannedPermutation& permutation, s
 }
 
 void race(const Cpu& cpu, const ConstView& weights, const std::vector<detail::Plan>& noise,
-          const View& out) {
-  const auto bad = detail::race_on_threads(cpu.threads, weights, noise, out);
+          const View& out, detail::TieOrder ties = detail::TieOrder::of_topk) {
+  const auto bad = detail::race_on_threads(cpu.threads, weights, noise, ties, out);
   if (bad && bad->weight == 0) detail::refuse_zeros(bad->row);
   if (bad) detail::refuse_weight(bad->weight, bad->row);
 }
@@ -95,6 +95,15 @@ void multinomial(const Cpu& cpu, Generator& generator, const ConstView& weights,
   generator = moved;
 }
 
+void multinomial(const Cpu& cpu, const Draw& noise, const ConstView& weights, const View& out) {
+  detail::require_race(weights, out, false);
+  if (noise.dtype() != weights.dtype() || noise.shape() != weights.shape()) {
+    detail::refuse("noise", "expected the weights' ", weights.dtype(), " ", weights.shape(),
+                   ", got ", noise.dtype(), " ", noise.shape());
+  }
+  race(cpu, weights, {detail::plan_of(noise)}, out);
+}
+
 void multinomial(const Cpu& cpu, const std::vector<Generator*>& generators,
                  const ConstView& weights, const View& out) {
   detail::require_race(weights, out, false);
@@ -125,7 +134,7 @@ void multinomial(const Cpu& cpu, const KeyBatch& keys, const ConstView& weights,
   const std::uint64_t* fields = keys.keys != nullptr ? &keys.keys->seed : nullptr;
   const Shape batch = is_matrix ? Shape{shape[0], 1} : Shape{1};
   race(cpu, weights, {detail::plan_keyed(detail::keyed_race_sampler(), shape, fields, batch).plan},
-       out);
+       out, detail::TieOrder::by_column);
 }
 
 }  // namespace shardrand

@@ -160,7 +160,10 @@ void fill_on_threads(int most_threads, const Plan& plan, const View& out) {
       return fill_through_buffers(job, transposer, threads);
     }
   }
-  if (threads <= 1 && !Stack::find(job, 0)) return fill_between(job, 0, Cursor::exhausted);
+  // Larger work is cut into tasks even for one thread, since it can be cancelled between them.
+  if (threads <= 1 && walk.size() <= 32 * elements_per_task && !Stack::find(job, 0)) {
+    return fill_between(job, 0, Cursor::exhausted);
+  }
   fill_in_tasks(job, threads);
 }
 

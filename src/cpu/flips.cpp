@@ -51,9 +51,12 @@ class TileFlipper {
 
 void flip_on_threads(int most_threads, const Flips& flips) {
   require_threads(most_threads);
-  require_flippable(flips);
-  const TileFlipper flipper(flips);
   constexpr Index task_size = tiles_per_task * tile_size;
+  for (Index first = 0; first < flips.size; first += task_size) {
+    throw_if_cancelled();
+    require_flippable(flips, first, lesser(first + task_size, flips.size));
+  }
+  const TileFlipper flipper(flips);
   run_in_parallel(threads_for(flips.size, most_threads), ceil_div(flips.size, task_size),
                   [&](Index task) {
                     const DefaultFloatEnvironment environment;

@@ -13,6 +13,18 @@
 #include "shardrand/detail/base/integer.hpp"
 
 namespace shardrand::detail {
+namespace {
+
+thread_local const std::atomic<bool>* cancelled = nullptr;
+
+}  // namespace
+
+Cancellation::Cancellation(const std::atomic<bool>* flag) : outer_(cancelled) { cancelled = flag; }
+Cancellation::~Cancellation() { cancelled = outer_; }
+
+void throw_if_cancelled() {
+  if (cancelled != nullptr && cancelled->load(std::memory_order_relaxed)) throw Cancelled{};
+}
 
 int available_cores() {
 #ifdef __linux__
@@ -37,8 +49,15 @@ int threads_for(Index elements, int most_threads) {
 void run_in_parallel(int threads, std::uint64_t tasks,
                      const std::function<void(std::uint64_t)>& task) {
   std::atomic<std::uint64_t> next{0};
-  const auto work = [&] {
-    for (std::uint64_t number = next++; number < tasks; number = next++) task(number);
+  const auto work = [&, flag = cancelled] {
+    const Cancellation shared(flag);
+    try {
+      for (std::uint64_t number = next++; number < tasks; number = next++) {
+        throw_if_cancelled();
+        task(number);
+      }
+    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): it is thrown again below
+    }
   };
   std::vector<std::thread> helpers;
   try {
@@ -47,6 +66,7 @@ void run_in_parallel(int threads, std::uint64_t tasks,
   }
   work();
   for (std::thread& helper : helpers) helper.join();
+  throw_if_cancelled();
 }
 
 }  // namespace shardrand::detail

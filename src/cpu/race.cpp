@@ -21,9 +21,39 @@ struct Entrant {
   std::int64_t column;
 };
 
+/// NaN outranks every number.
+bool outranks(const Entrant& a, const Entrant& b) {
+  return a.ratio > b.ratio || (std::isnan(a.ratio) && !std::isnan(b.ratio));
+}
+
 bool beats(const Entrant& a, const Entrant& b) {
-  if (std::isnan(a.ratio) != std::isnan(b.ratio)) return std::isnan(a.ratio);
-  return a.ratio > b.ratio || (!(a.ratio < b.ratio) && a.column < b.column);
+  return outranks(a, b) || (!outranks(b, a) && a.column < b.column);
+}
+
+/// PyTorch's `topk` orders up to this many results with a bitonic network, which swaps equals.
+constexpr int network_size = 32;
+
+/// Takes entrants in falling order.
+void sort_as_topk_does(Entrant* entrants, int count) {
+  // The network starts from the columns' order, with those that equal the lowest at the end.
+  const Entrant lowest = entrants[count - 1];
+  const auto is_above = [&](const Entrant& entrant) { return outranks(entrant, lowest); };
+  std::sort(entrants, std::partition_point(entrants, entrants + count, is_above),
+            [](const Entrant& a, const Entrant& b) { return a.column < b.column; });
+  std::optional<Entrant> slots[network_size];
+  std::copy_n(entrants, count, slots);
+  for (int size = 2; size <= network_size; size *= 2) {
+    for (int stride = size / 2; stride > 0; stride /= 2) {
+      for (int i = 0; i < network_size; ++i) {
+        if ((i & stride) != 0) continue;
+        std::optional<Entrant>& first = slots[i];
+        std::optional<Entrant>& second = slots[i + stride];
+        const bool are_ordered = !second || (first && outranks(*first, *second));
+        if (are_ordered == ((i & size) != 0)) std::swap(first, second);
+      }
+    }
+  }
+  for (int i = 0; i < count; ++i) entrants[i] = slots[i].value_or(lowest);
 }
 
 /// The best of one row so far, as a heap with the worst of them in front.
@@ -46,7 +76,17 @@ class Leaders {
     }
   }
 
-  void sort() { std::sort_heap(heap_, end_, beats); }
+  void sort(TieOrder ties) {
+    for (Entrant* end = end_; end != heap_; --end) {
+      throw_if_cancelled();
+      std::pop_heap(heap_, end, beats);
+    }
+    const auto are_tied = [](const Entrant& a, const Entrant& b) { return !outranks(a, b); };
+    if (ties == TieOrder::of_topk && end_ - heap_ <= network_size &&
+        std::adjacent_find(heap_, end_, are_tied) != end_) {
+      sort_as_topk_does(heap_, static_cast<int>(end_ - heap_));
+    }
+  }
 
  private:
   Entrant* heap_;
@@ -55,12 +95,13 @@ class Leaders {
 
 class Race {
  public:
-  Race(const ConstView& weights, const std::vector<Plan>& noise, Index samples)
+  Race(const ConstView& weights, const std::vector<Plan>& noise, Index samples, TieOrder ties)
       : weights_(weights),
         noise_(noise),
         is_matrix_(weights.shape().size() == 2),
         rows_(is_matrix_ ? static_cast<Index>(weights.shape()[0]) : 1),
         columns_(static_cast<Index>(weights.shape()[is_matrix_ ? 1 : 0])),
+        ties_(ties),
         samples_(samples),
         rows_per_task_(noise.size() == 1 ? greater<Index>(chunk_size / columns_, 1) : 1),
         leaders_(rows_ * samples, Entrant{-1, 0}),
@@ -77,7 +118,7 @@ class Race {
       if (noise_[0].dtype() == weights_.dtype()) return run_rows<Weight, Weight>(first_row, rows);
       run_rows<Weight, float>(first_row, rows);
     });
-    for (Index row = first_row; row < first_row + rows; ++row) leaders_of(row).sort();
+    for (Index row = first_row; row < first_row + rows; ++row) leaders_of(row).sort(ties_);
   }
 
   [[nodiscard]] std::optional<BadRow> first_bad_row() const {
@@ -106,6 +147,7 @@ class Race {
     const int column_dim = plan.shape().size() - 1;
     Noise noise[chunk_size];
     for (Index first = 0; first < columns_; first += chunk_size) {
+      throw_if_cancelled();
       const Index count = lesser(chunk_size, columns_ - first);
       Selection chunk = plan.selection();
       if (column_dim == 1) chunk.narrow(0, first_row, rows);
@@ -154,7 +196,9 @@ class Race {
   const ConstView& weights_;
   const std::vector<Plan>& noise_;
   bool is_matrix_;
-  Index rows_, columns_, samples_, rows_per_task_;
+  Index rows_, columns_;
+  TieOrder ties_;
+  Index samples_, rows_per_task_;
   std::vector<Entrant> leaders_;
   std::vector<double> verdicts_;  // for each row: 1 if it is good, or else a BadRow's weight
 };
@@ -162,10 +206,11 @@ class Race {
 }  // namespace
 
 std::optional<BadRow> race_on_threads(int most_threads, const ConstView& weights,
-                                      const std::vector<Plan>& noise, const View& out) {
+                                      const std::vector<Plan>& noise, TieOrder ties,
+                                      const View& out) {
   require_threads(most_threads);
   for (const Plan& plan : noise) require_reachable(plan);
-  Race race(weights, noise, static_cast<Index>(out.shape()[out.shape().size() - 1]));
+  Race race(weights, noise, static_cast<Index>(out.shape()[out.shape().size() - 1]), ties);
   run_in_parallel(threads_for(static_cast<Index>(numel(weights.shape())), most_threads),
                   race.tasks(), [&race](Index task) { race.run(task); });
   const std::optional<BadRow> bad = race.first_bad_row();

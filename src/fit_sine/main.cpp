@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <cstring>
 #include <fstream>
-#include <iterator>
 #include <string>
 #include <vector>
 
@@ -15,14 +13,13 @@ namespace sr = shardrand;
 namespace {
 
 std::vector<float> read_normals(const std::string& path) {
-  std::ifstream stream(path, std::ios::binary);
-  const std::string file(std::istreambuf_iterator<char>(stream), {});
-  const auto array = sr::frontend::npy::parse("tensor", file);
-  if (array.dtype != sr::DType::float32) {
-    sr::detail::refuse("tensor", "expected float32, got ", array.dtype);
+  const auto file = std::make_shared<std::ifstream>(path, std::ios::binary);
+  const auto tensor = sr::frontend::npy::read({"tensor", file});
+  if (tensor.dtype != sr::DType::float32) {
+    sr::detail::refuse("tensor", "expected float32, got ", tensor.dtype);
   }
-  std::vector<float> normals(array.data.size() / sizeof(float));
-  if (!normals.empty()) std::memcpy(normals.data(), array.data.data(), array.data.size());
+  std::vector<float> normals(static_cast<std::size_t>(numel(tensor.shape)));
+  tensor.read(0, numel(tensor.shape), normals.data());
   return normals;
 }
 

@@ -15,9 +15,9 @@ add_library(shardrand_module_stamp INTERFACE module_stamp.hpp)
 target_include_directories(shardrand_module_stamp INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(shardrand_frontend STATIC
-  archive.cpp cpu_device.cpp cpu_facts.cpp distribution_table.cpp dtypes.cpp file_header.cpp
-  gpu_module.cpp gpu_runtime.cpp key_input.cpp npy.cpp numbers.cpp placements.cpp read_file.cpp
-  safetensors.cpp state_input.cpp subscript.cpp tensor_file.cpp text.cpp
+  choice.cpp cpu_device.cpp cpu_facts.cpp distribution_table.cpp dtypes.cpp exactness.cpp
+  file_header.cpp gpu_module.cpp gpu_runtime.cpp key_input.cpp npy.cpp numbers.cpp placements.cpp
+  printout.cpp reader.cpp safetensors.cpp state_input.cpp stored_tensor.cpp subscript.cpp text.cpp
   identify/call.cpp identify/confirm.cpp identify/explain.cpp identify/identify.cpp
   identify/regions.cpp identify/search.cpp identify/survey.cpp identify/witnesses.cpp
   identify/wording.cpp ../cpu/sieve.cpp)

@@ -11,7 +11,8 @@ namespace shardrand::frontend {
 /// else raw bytes. Refuses a dtype that the format lacks.
 std::string file_header(const std::string& path, DType dtype, const Shape& shape);
 
-/// Whether the path gets raw bytes, though its extension is not one that people give to those.
-bool promises_another_format(const std::string& path);
+/// Refuses a name that promises another format or dtype than the file would have, and an existing
+/// file that holds what we could not have written, such as a checkpoint.
+void require_harmless_output(const std::string& path, DType dtype);
 
 }  // namespace shardrand::frontend

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "frontend/archive.hpp"
+#include "frontend/choice.hpp"
+#include "frontend/reader.hpp"
 #include "shardrand/keys.hpp"
 
 namespace shardrand::frontend {
@@ -14,7 +14,7 @@ struct Keys {
   Shape shape;  // () for one key
 };
 
-/// "SEED", "SEED,OFFSET", one printed key, or a uint64 .npy file or archive whose last dim is 2.
-Keys parse_keys(std::string_view subject, const std::string& text, const ArchiveLoader& loader);
+/// `text` is "SEED", "SEED,OFFSET", a printed key, or a file with uint64 keys whose last dim is 2.
+Keys parse_keys(const std::string& text, const Choice& choice, const ArchiveReader& read_archive);
 
 }  // namespace shardrand::frontend

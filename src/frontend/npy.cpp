@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <vector>
@@ -14,14 +15,6 @@ namespace shardrand::frontend::npy {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-
-bool is_among(char c, std::string_view choices) {
-  return choices.find(c) != std::string_view::npos;
-}
-
-void skip(std::string_view& text, std::string_view characters) {
-  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
-}
 
 /// Removes the next key or value from the text of a Python dictionary.
 std::string_view take_literal(std::string_view& text) {
@@ -59,7 +52,8 @@ std::map<std::string_view, std::string_view> read_dictionary(std::string_view te
 std::optional<Shape> read_shape(std::string_view tuple) {
   if (!unwrap(tuple)) return std::nullopt;
   std::vector<std::int64_t> sizes;
-  for (skip(tuple, ", "); !tuple.empty(); skip(tuple, ", ")) {
+  // Python 2 ends a long integer with an L.
+  for (skip(tuple, ", "); !tuple.empty(); skip(tuple, ", L")) {
     const auto [end, error] =
         std::from_chars(tuple.data(), tuple.data() + tuple.size(), sizes.emplace_back());
     if (error != std::errc{} || sizes.size() > max_dims) return std::nullopt;
@@ -68,11 +62,31 @@ std::optional<Shape> read_shape(std::string_view tuple) {
   return Shape(sizes);
 }
 
+/// The descriptor's mark of byte order is optional.
 std::optional<DType> read_dtype(std::string_view descriptor) {
+  skip(descriptor, "<>=|");
   for (const DTypeRow& row : dtype_table) {
-    if (!row.npy.empty() && row.npy == descriptor) return row.dtype;
+    if (!row.npy.empty() && row.npy.substr(1) == descriptor) return row.dtype;
   }
   return std::nullopt;
+}
+
+Dims reversed(const Dims& dims) {
+  return std::vector<std::int64_t>(std::reverse_iterator(dims.end()),
+                                   std::reverse_iterator(dims.begin()));
+}
+
+StoredTensor byte_swapped(StoredTensor tensor) {
+  const std::size_t size = size_of(tensor.dtype);
+  const std::size_t part = size_of(detail::facts(tensor.dtype).part);
+  tensor.read = [=, read = tensor.read](std::int64_t first, std::int64_t count, void* out) {
+    read(first, count, out);
+    auto* const bytes = static_cast<char*>(out);
+    for (std::size_t i = 0; i < static_cast<std::size_t>(count) * size; i += part) {
+      std::reverse(bytes + i, bytes + i + part);
+    }
+  };
+  return tensor;
 }
 
 }  // namespace
@@ -90,39 +104,38 @@ std::string header(DType dtype, const Shape& shape) {
 
 bool has_magic(std::string_view file) { return file.substr(0, magic.size()) == magic; }
 
-TensorHeader parse_header(std::string_view subject, std::string_view head,
-                          std::uint64_t file_size) {
-  if (!has_magic(head)) refuse(subject, "expected a .npy file, got something else");
+StoredTensor read(const InputFile& file) {
+  const std::string start = file.head(1 << 16);
+  const std::string_view head = start;
   const std::size_t length_bytes = head.size() > magic.size() && head[magic.size()] == 1 ? 2 : 4;
   const std::size_t preamble = magic.size() + 2 + length_bytes;
   std::size_t length = 0;
   for (std::size_t i = 0; i < length_bytes && head.size() >= preamble; ++i) {
     length |= std::size_t{static_cast<unsigned char>(head[magic.size() + 2 + i])} << 8 * i;
   }
-  if (file_size < preamble + length) {
-    refuse(subject, "expected a whole .npy header, got ", file_size, " bytes: it is truncated");
+  if (file.size() < preamble + length) {
+    refuse(file.subject(), "expected a whole .npy header, got ", file.size(),
+           " bytes: it is truncated");
   }
   const std::string_view dictionary = head.substr(preamble, length);
 
   auto literals = read_dictionary(dictionary);
-  const std::optional<DType> dtype = read_dtype(string_in(literals["descr"]));
+  const std::string_view descriptor = string_in(literals["descr"]);
+  const std::optional<DType> dtype = read_dtype(descriptor);
   const std::optional<Shape> shape = read_shape(literals["shape"]);
   const std::string_view is_fortran = literals["fortran_order"];
+  if (descriptor == "|O") {
+    refuse(file.subject(), "expected a .npy array of numbers, got one of pickled objects; save ",
+           "the array by itself, or use numpy.savez");
+  }
   // With fewer than two dims, Fortran's order is C's.
   if (!dtype || !shape || (shape->size() > 1 && !is_one_of(is_fortran, {"False", "True"}))) {
-    refuse(subject, "expected a little-endian .npy array of numbers, got an unreadable header: ",
+    refuse(file.subject(), "expected a .npy array of numbers, got an unreadable header: ",
            trimmed(dictionary.substr(0, 100)));
   }
-  require_data(subject, *dtype, *shape, file_size - preamble - length);
-  return {*dtype, *shape, shape->size() > 1 && is_fortran == "True", preamble + length};
-}
-
-Array parse(std::string_view subject, std::string_view file) {
-  const TensorHeader header = parse_header(subject, file, file.size());
-  if (header.is_column_major) {
-    refuse(subject, "expected a .npy array in C order, got one in Fortran's");
-  }
-  return {header.dtype, header.shape, file.substr(header.data_start)};
+  StoredTensor tensor = file.tensor(*dtype, *shape, preamble + length, file.size());
+  if (is_fortran == "True") tensor.strides = reversed(contiguous_strides(reversed(*shape)));
+  return descriptor[0] == '>' ? byte_swapped(tensor) : tensor;
 }
 
 }  // namespace shardrand::frontend::npy

@@ -12,22 +12,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-const Json& entry_of(std::string_view subject, const Json& entries,
-                     const std::optional<std::string>& name) {
-  if (entries.empty()) refuse(subject, "expected a tensor, got a safetensors file without any");
-  const auto found = name ? entries.find(*name) : entries.begin();
-  if (found != entries.end() && (name || entries.size() == 1)) return *found;
-  constexpr int most_listed = 8;
-  std::string names;
-  int listed = 0;
-  for (auto entry = entries.begin(); entry != entries.end() && listed <= most_listed; ++entry) {
-    names += (listed == 0 ? "" : ", ") + (listed == most_listed ? "..." : entry.key());
-    ++listed;
-  }
-  refuse("name", "expected one of the file's ", entries.size(), " entries (", names, "), got ",
-         name.value_or("none"));
-}
-
 std::vector<std::int64_t> sizes_in(std::string_view subject, const Json& list) {
   std::vector<std::int64_t> sizes;
   for (const Json& size : list.get_ref<const Json::array_t&>()) {
@@ -40,11 +24,18 @@ std::vector<std::int64_t> sizes_in(std::string_view subject, const Json& list) {
   return sizes;
 }
 
-DType dtype_named(std::string_view subject, const std::string& name) {
+Entry entry_in(const InputFile& file, std::uint64_t data_start, const std::string& name,
+               const Json& fields) {
+  const auto dtype = fields.at("dtype").get<std::string>();
+  const std::vector<std::int64_t> ends = sizes_in(file.subject(), fields.at("data_offsets"));
+  if (ends.size() != 2) refuse(file.subject(), "expected two data_offsets, got ", ends.size());
   for (const DTypeRow& row : dtype_table) {
-    if (!name.empty() && row.safetensors == name) return row.dtype;
+    if (dtype.empty() || row.safetensors != dtype) continue;
+    return {name, file.tensor(row.dtype, sizes_in(file.subject(), fields.at("shape")),
+                              data_start + static_cast<std::uint64_t>(ends[0]),
+                              data_start + static_cast<std::uint64_t>(ends[1]))};
   }
-  expected(subject, "a dtype that PyTorch draws", name);
+  return {name, std::nullopt, Entry::Form::array, dtype + ", which is no dtype that PyTorch draws"};
 }
 
 }  // namespace
@@ -69,25 +60,20 @@ std::optional<std::uint64_t> header_size(std::string_view start) {
   return length > longest ? std::nullopt : std::optional(sizeof length + length);
 }
 
-TensorHeader parse_header(std::string_view subject, std::string_view head, std::uint64_t file_size,
-                          const std::optional<std::string>& name) try {
-  if (header_size(head) != head.size()) {
-    refuse(subject, "expected a whole safetensors header, got ", file_size,
+Entries read(const InputFile& file) try {
+  const std::uint64_t data_start = header_size(file.head(16)).value_or(UINT64_MAX);
+  if (data_start > file.size()) {
+    refuse(file.subject(), "expected a whole safetensors header, got ", file.size(),
            " bytes: it is truncated");
   }
-  Json entries = Json::parse(head.substr(sizeof(std::uint64_t)));
-  entries.erase("__metadata__");
-  const Json& entry = entry_of(subject, entries, name);
-  const DType dtype = dtype_named(subject, entry.at("dtype").get<std::string>());
-  const Shape shape = sizes_in(subject, entry.at("shape"));
-  const std::vector<std::int64_t> ends = sizes_in(subject, entry.at("data_offsets"));
-  if (ends.size() != 2) refuse(subject, "expected two data_offsets, got ", ends.size());
-  const std::uint64_t begin = head.size() + static_cast<std::uint64_t>(ends[0]);
-  const std::uint64_t end = std::min(head.size() + static_cast<std::uint64_t>(ends[1]), file_size);
-  require_data(subject, dtype, shape, end - std::min(begin, end));
-  return {dtype, shape, false, begin};
+  const Json header = Json::parse(file.head(data_start).substr(sizeof(std::uint64_t)));
+  Entries entries;
+  for (const auto& [name, fields] : header.items()) {
+    if (name != "__metadata__") entries.push_back(entry_in(file, data_start, name, fields));
+  }
+  return entries;
 } catch (const Json::exception& error) {
-  refuse(subject, "expected a safetensors header, got an unreadable one: ", error.what());
+  refuse(file.subject(), "expected a safetensors header, got an unreadable one: ", error.what());
 }
 
 }  // namespace shardrand::frontend::safetensors

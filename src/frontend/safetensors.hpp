@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "frontend/stored_tensor.hpp"
+#include "frontend/entry.hpp"
 
 namespace shardrand::frontend::safetensors {
 
@@ -15,9 +15,6 @@ std::string header(DType dtype, const Shape& shape);
 /// How many bytes precede the data, if a file that starts so is of this format.
 std::optional<std::uint64_t> header_size(std::string_view start);
 
-/// The entry of that name, or else the only one. `head` is the first `header_size` bytes of a file
-/// of `file_size`, or as many as it has.
-TensorHeader parse_header(std::string_view subject, std::string_view head, std::uint64_t file_size,
-                          const std::optional<std::string>& name);
+Entries read(const InputFile& file);
 
 }  // namespace shardrand::frontend::safetensors

@@ -1,133 +1,108 @@
 #include "frontend/state_input.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
-#include <iterator>
-#include <nlohmann/json.hpp>
-#include <vector>
+#include <regex>
 
-#include "frontend/npy.hpp"
-#include "frontend/numbers.hpp"
+#include "frontend/printout.hpp"
 #include "frontend/text.hpp"
 
 namespace shardrand::frontend {
 namespace {
 
-using Device = std::optional<std::int64_t>;
+constexpr std::int64_t host_state_size = 5056;
 
-bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
-bool is_character(char c) { return (c >= ' ' && c <= '~') || (c >= '\t' && c <= '\r'); }
-bool is_control(char c) { return is_ascii(c) && !is_character(c) && c != '\0'; }
+/// The longer one is from before PyTorch 2.1.
+bool is_state_size(std::int64_t size) { return size == 16 || size == 816; }
 
-/// A printout has only ASCII to say, so this reads it however an editor or shell has saved it.
-std::string characters_of(std::string_view contents) {
-  std::string text;
-  std::copy_if(contents.begin(), contents.end(), std::back_inserter(text), is_character);
-  return text;
+/// A matrix of bytes is a stack of states, which get the names that a list's would.
+Entries with_rows_apart(const Entries& entries) {
+  constexpr std::int64_t most_rows = 1 << 12;
+  Entries apart;
+  for (const Entry& entry : entries) {
+    const Shape shape = entry.tensor ? entry.tensor->shape : Shape{};
+    if (!entry.tensor || entry.tensor->dtype != DType::uint8 || shape.size() != 2 ||
+        !is_state_size(shape[1]) || shape[0] > most_rows) {
+      apart.push_back(entry);
+      continue;
+    }
+    const std::string rows = row_major_bytes(*entry.tensor);
+    const auto size = static_cast<std::size_t>(shape[1]);
+    for (std::size_t row = 0; row * size < rows.size(); ++row) {
+      apart.push_back({member_name(entry.name, std::to_string(row)),
+                       tensor_of_bytes(DType::uint8, {size}, rows.substr(row * size, size))});
+    }
+  }
+  return apart;
 }
 
-/// Even the shortest list of 8 bytes has more characters than a raw state has bytes.
-bool is_printout(std::string_view contents) {
-  const std::string text = characters_of(contents);
-  return text.size() > sizeof(State) && text.find('[') < text.rfind(']') &&
-         text.rfind(']') != text.npos && std::none_of(contents.begin(), contents.end(), is_control);
+/// The elements, if there are as many as a state has and each is from 0 to 255.
+std::optional<std::string> state_bytes(const StoredTensor& tensor) {
+  const bool is_integer = detail::facts(tensor.dtype).family == detail::Family::signed_integer;
+  if (!is_state_size(numel(tensor.shape)) || (tensor.dtype != DType::uint8 && !is_integer)) {
+    return std::nullopt;
+  }
+  const std::string elements = row_major_bytes(tensor);
+  std::string bytes;
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    const bool is_lowest = i % size_of(tensor.dtype) == 0;
+    if (is_lowest) bytes += elements[i];
+    if (!is_lowest && elements[i] != 0) return std::nullopt;
+  }
+  return bytes;
 }
 
-/// Characters of two bytes each, one of them zero. The first two bytes may be anything.
-bool alternates_with_zeros(std::string_view contents) {
-  const auto alike = [](char a, char b) { return (a == '\0') == (b == '\0'); };
-  return contents.size() > 4 &&
-         std::adjacent_find(contents.begin() + 2, contents.end(), alike) == contents.end();
-}
-
-/// A raw state has runs of zeros, or else bytes that spell no characters.
-bool is_other_text(std::string_view contents) {
-  const nlohmann::json text = contents;
-  using Mending = nlohmann::json::error_handler_t;
-  const bool needs_mending =
-      text.dump(-1, ' ', false, Mending::ignore) != text.dump(-1, ' ', false, Mending::replace);
-  return alternates_with_zeros(contents) ||
-         (!contents.empty() && !needs_mending && contents.find('\0') == contents.npos &&
-          std::none_of(contents.begin(), contents.end(), is_control));
-}
-
-std::size_t pick(std::size_t states, Device device) {
-  if (!device && states > 1) {
-    refuse("device", "is required, because there are states of ", states, " GPUs: which one, from ",
-           "0 to ", states - 1, "?");
-  }
-  const auto index = static_cast<std::size_t>(device.value_or(0));
-  if (index >= states) {
-    refuse("device", "expected a number below ", states, ", which is how many states there are, ",
-           "got ", device.value_or(0));
-  }
-  return index;
-}
-
-State decode_printout(std::string_view text, Device device) {
-  if (text.find("...") != std::string_view::npos) {
-    refuse("state", "expected all 16 bytes of torch.cuda.get_rng_state(), got an abridged tensor, ",
-           "which is how a CPU Mersenne Twister state prints");
-  }
-  std::vector<std::string_view> innermost_lists;
-  for (const std::string_view rest : split_at(text.substr(text.find('[') + 1), "[")) {
-    const std::size_t end = rest.find(']');
-    // A log's line may begin with a tag like [rank0].
-    if (end != rest.npos && std::isalpha(rest[0]) == 0)
-      innermost_lists.push_back(rest.substr(0, end));
-  }
-  if (innermost_lists.empty() ||
-      std::count(text.begin(), text.end(), '[') != std::count(text.begin(), text.end(), ']')) {
-    refuse("state", "expected a whole printout, got brackets that do not pair up");
-  }
-  std::vector<std::uint8_t> bytes;
-  for (const std::string_view item :
-       parse_list("state", innermost_lists[pick(innermost_lists.size(), device)])) {
-    const std::int64_t byte = parse_integer("state", item);
-    if (byte < 0 || byte > UINT8_MAX) refuse("state", "expected bytes from 0 to 255, got ", byte);
-    bytes.push_back(static_cast<std::uint8_t>(byte));
-  }
-  return State::from_bytes(bytes.data(), bytes.size());
-}
-
-State decode_array(const npy::Array& array, Device device) {
-  if (array.dtype != DType::uint8) refuse("state", "expected uint8, got ", array.dtype);
-  const bool is_list = array.shape.size() == 2 && array.shape[0] > 0 && array.shape[1] >= 16;
-  const auto states = static_cast<std::size_t>(is_list ? array.shape[0] : 1);
-  const std::size_t size = array.data.size() / states;
-  return State::from_bytes(array.data.data() + pick(states, device) * size, size);
+/// Other tensors have 16 bytes too, so an entry's name or its contents must look like a state's.
+Fit fit_as_state(const Entry& entry) {
+  static const std::regex state_name(
+      R"((^|(cuda|gpu|rng|random|generator)[^.]*|(^|\.)(torch|states?|rank)|^arr_|^tensor))"
+      R"((\.?\d+)?(\.\d+)*(#\d+)?$)",
+      std::regex::icase);
+  static const std::regex other_device(R"((^|[._ ])(cpu|npu|xpu|hpu|mlu|mps|musa|xla)([._: ]|$))",
+                                       std::regex::icase);
+  const std::string name = entry.end_of_name();
+  if (!entry.tensor) return entry.unreadable == broken_printout ? Fit::perhaps : Fit::no;
+  const std::optional<std::string> bytes = state_bytes(*entry.tensor);
+  if (!bytes || std::regex_search(name, other_device)) return Fit::no;
+  const bool is_named = std::regex_search(name, state_name);
+  const bool is_bytes = entry.tensor->dtype == DType::uint8;
+  if (is_bytes && is_named) return Fit::yes;
+  // A program's offset is a multiple of 4, and far below 2^48.
+  if (bytes->end()[-8] % 4 != 0 || !ends_with(*bytes, std::string(2, '\0'))) return Fit::no;
+  return is_named || (is_bytes && entry.form == Entry::Form::printout) ? Fit::yes : Fit::perhaps;
 }
 
 }  // namespace
 
-State decode_state(std::string_view contents, Device device) {
-  if (contents.size() > sizeof(State) && npy::has_magic(contents)) {
-    return decode_array(npy::parse("state", contents), device);
+State choose_state(const Entries& entries, const Choice& choice) {
+  const bool has_host_state = std::any_of(entries.begin(), entries.end(), [](const Entry& entry) {
+    return entry.tensor && entry.tensor->shape == Shape{host_state_size};
+  });
+  const std::string what = std::string("a state of torch.cuda.get_rng_state()") +
+                           (has_host_state ? ", and not of a CPU's Mersenne Twister" : "");
+  const Entry entry = choose("state", what, with_rows_apart(entries), choice, fit_as_state);
+  const StoredTensor& tensor = *entry.tensor;  // NOLINT(bugprone-unchecked-optional-access)
+  std::optional<std::string> bytes = state_bytes(tensor);
+  // Only what is known to be bytes may be a seed alone. A list of 8 numbers could be anything.
+  if (tensor.dtype == DType::uint8 && numel(tensor.shape) <= host_state_size) {
+    bytes = row_major_bytes(tensor);
   }
-  if (starts_like_archive(contents)) {
-    refuse("state", "expected an archive of torch.save to be a regular file, got a pipe");
+  if (!bytes) {
+    refuse("state", "expected 16 bytes from 0 to 255, got ", numel(tensor.shape), " numbers in ",
+           tensor.dtype, " ", tensor.shape);
   }
-  if (is_printout(contents)) return decode_printout(characters_of(contents), device);
-  if (is_other_text(contents)) {
-    refuse("state", "expected raw bytes or a printed tensor, got other text; a number is a --seed");
-  }
-  pick(1, device);
-  return State::from_bytes(contents.data(), contents.size());
+  return State::from_bytes(bytes->data(), bytes->size());
 }
 
-State read_state_file(const std::string& path, Device device, const ArchiveLoader& loader) {
-  return decode_state(read_converted(loader, "state", path, 1 << 20), device);
-}
-
-State parse_state(const std::string& text, Device device, const ArchiveLoader& loader) {
+State parse_state(const std::string& text, const Choice& choice,
+                  const ArchiveReader& read_archive) {
   const std::string_view pasted = trimmed(text);
   std::error_code ignored;
-  const bool is_pasted = pasted.find('[') != pasted.npos &&
-                         (pasted.back() == ']' || pasted.back() == ')') &&
+  const bool is_pasted = pasted.find('[') != pasted.npos && is_among(pasted.back(), "])}") &&
                          !std::filesystem::exists(text, ignored);
-  return is_pasted ? decode_printout(characters_of(pasted), device)
-                   : read_state_file(text, device, loader);
+  return choose_state(
+      is_pasted ? read_printout("state", pasted) : read_entries("state", text, read_archive),
+      choice);
 }
 
 }  // namespace shardrand::frontend

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <istream>
+#include <memory>
+#include <string>
 #include <string_view>
 
 #include "shardrand/dtype.hpp"
@@ -18,26 +22,33 @@ struct StoredTensor {
   std::function<void(std::int64_t first, std::int64_t count, void* out)> read;
 };
 
-/// What a file's header says of a tensor.
-struct TensorHeader {
-  DType dtype;
-  Shape shape;
-  bool is_column_major;
-  std::uint64_t data_start;  // in bytes, from the start of the file
-};
+/// `data` keeps its memory alive. The strides are in bytes, and may have gaps and repeats.
+StoredTensor tensor_in_memory(DType dtype, const Shape& shape, const Strides& byte_strides,
+                              const std::shared_ptr<const void>& data);
+StoredTensor tensor_of_bytes(DType dtype, const Shape& shape, std::string row_major);
 
-/// Refuses unless the tensor takes exactly this many bytes.
-inline void require_data(std::string_view subject, DType dtype, const Shape& shape,
-                         std::uint64_t bytes) {
-  double spanned = static_cast<double>(size_of(dtype));
-  for (const std::int64_t size : shape) {
-    spanned *= size < 0 ? 0x1p63 : static_cast<double>(detail::greater<std::int64_t>(size, 1));
-    if (spanned >= 0x1p62) detail::refuse(subject, "expected a tensor's shape, got ", shape);
-  }
-  const std::uint64_t needed = static_cast<std::uint64_t>(numel(shape)) * size_of(dtype);
-  if (bytes == needed) return;
-  detail::refuse(subject, "expected data for ", dtype, " ", shape, ", got ", bytes, " bytes of ",
-                 needed, bytes < needed ? ": the file is truncated" : "");
-}
+/// All of the tensor's bytes, in row-major order.
+std::string row_major_bytes(const StoredTensor& tensor);
+
+/// An open file. Errors about it name `subject`.
+class InputFile {
+ public:
+  InputFile(std::string_view subject, std::shared_ptr<std::istream> stream);
+
+  [[nodiscard]] const std::string& subject() const { return subject_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  /// The first `bytes`, or as many as the file has.
+  [[nodiscard]] std::string head(std::uint64_t bytes) const;
+  /// The row-major tensor between two positions. It refuses data of any other length.
+  [[nodiscard]] StoredTensor tensor(DType dtype, const Shape& shape, std::uint64_t begin,
+                                    std::uint64_t end) const;
+
+ private:
+  void read(std::uint64_t begin, std::uint64_t bytes, void* out) const;
+
+  std::string subject_;
+  std::shared_ptr<std::istream> stream_;
+  std::uint64_t size_;
+};
 
 }  // namespace shardrand::frontend

@@ -16,8 +16,12 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+void skip(std::string_view& text, std::string_view characters) {
+  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
+}
+
 std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+  skip(text, spaces);
   return text.substr(0, text.find_last_not_of(spaces) + 1);
 }
 
@@ -25,12 +29,33 @@ std::string extension_of(std::string_view path) {
   return lower_case(std::filesystem::path(path).extension().string());
 }
 
+std::string printable(std::string_view text) {
+  // These are UTF-8's second set of controls, and the marks that turn text round.
+  constexpr std::string_view ranges[][2] = {{{"\0", 1}, "\x1f"},
+                                            {"\x7f", "\x7f"},
+                                            {"\xc2\x80", "\xc2\x9f"},
+                                            {"\xe2\x80\xa8", "\xe2\x80\xae"},
+                                            {"\xe2\x81\xa6", "\xe2\x81\xa9"}};
+  std::string shown;
+  for (std::size_t i = 0, escaped_until = 0; i < text.size(); ++i) {
+    for (const auto& [first, last] : ranges) {
+      const std::string_view next = text.substr(i, first.size());
+      if (next >= first && next <= last) escaped_until = i + next.size();
+    }
+    const auto byte = static_cast<unsigned char>(text[i]);
+    constexpr const char* hex = "0123456789abcdef";
+    shown += i < escaped_until ? std::string{'\\', 'x', hex[byte / 16], hex[byte % 16]}
+                               : std::string{text[i]};
+  }
+  return shown;
+}
+
 std::string shell_word(std::string_view text) {
   bool is_plain = !text.empty();
   std::string quoted = "'";
   for (const char c : text) {
-    is_plain = is_plain && (std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-                            std::string_view("+,-./:=_").find(c) != std::string_view::npos);
+    is_plain =
+        is_plain && (std::isalnum(static_cast<unsigned char>(c)) != 0 || is_among(c, "+,-./:=_"));
     quoted += c == '\'' ? "'\\''" : std::string(1, c);
   }
   return is_plain ? std::string(text) : quoted + "'";

@@ -19,10 +19,19 @@ inline constexpr std::string_view spaces = " \t\r\n";
 /// Refuses `text`, which should have been `what`.
 [[noreturn]] void expected(std::string_view subject, std::string_view what, std::string_view text);
 
+inline bool is_among(char c, std::string_view choices) { return choices.find(c) != choices.npos; }
+inline bool ends_with(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+/// Removes any of the characters from the front of `text`.
+void skip(std::string_view& text, std::string_view characters);
+
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 /// In lower case, with its dot.
 std::string extension_of(std::string_view path);
+/// With each character that a terminal would act on spelled as an escape, like \x1b.
+std::string printable(std::string_view text);
 /// Quoted, if a POSIX shell needs that.
 std::string shell_word(std::string_view text);
 

@@ -1,18 +1,13 @@
 #pragma once
 
-#include <nanobind/nanobind.h>
+#include <string>
+#include <string_view>
 
-#include "frontend/archive.hpp"
+#include "frontend/entry.hpp"
 
 namespace shardrand::python {
 
-/// From what shardrand._stored.describe returns. Destroy it with the GIL held.
-frontend::StoredTensor stored_tensor(nanobind::handle description);
-
-/// Calls shardrand._archives.load, which needs the GIL.
-frontend::ArchiveLoader archive_loader();
-
-/// `read_state` and `identify`.
-void bind_files(nanobind::module_& module);
+/// Calls shardrand._archives, which needs the GIL. Destroy the entries with the GIL held.
+frontend::Entries read_archive(std::string_view subject, const std::string& path);
 
 }  // namespace shardrand::python

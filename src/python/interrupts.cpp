@@ -5,26 +5,14 @@
 #include <memory>
 
 #include "cpu/parallel.hpp"
-#include "frontend/chunks.hpp"
 
 namespace nb = nanobind;
 
 namespace shardrand::python {
 namespace {
 
-/// One thread takes at most some tenths of a second for this many.
-constexpr std::int64_t elements_between_checks = 1 << 25;
-constexpr std::int64_t longest_quick_permutation = 1 << 22;
-
-View part_of(const View& view, const frontend::Box& box, const Shape& shape) {
-  std::int64_t address = 0;
-  for (int dim = 0; dim < shape.size(); ++dim) {
-    address += box[static_cast<std::size_t>(dim)].start * view.strides()[dim];
-  }
-  const auto size = static_cast<std::int64_t>(size_of(view.dtype()));
-  return {static_cast<std::byte*>(view.data()) + address * size, view.dtype(), shape,
-          view.strides()};
-}
+/// One thread takes at most some tenths of a second for this many elements.
+constexpr std::int64_t most_quick_elements = 1 << 22;
 
 }  // namespace
 
@@ -33,23 +21,24 @@ void check_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
-void fill_interruptibly(const Cpu& cpu, const Draw& draw, const View& out) {
-  if (draw.numel() <= elements_between_checks || out.shape() != draw.shape()) {
-    return fill(cpu, draw, out);
-  }
-  const int cores = detail::available_cores();
-  const int threads = cpu.threads > 0 ? detail::lesser(cpu.threads, cores) : cores;
-  // Fresh memory does not come much faster with more threads than this.
-  const std::int64_t limit = elements_between_checks * detail::lesser(threads, 4);
-  for (frontend::Chunks chunk(draw.shape(), draw.strides(), limit); chunk.next();) {
-    check_signals();
-    const Draw part = draw.slice(chunk.box());
-    fill(cpu, part, part_of(out, chunk.box(), part.shape()));
+void run_interruptibly(std::int64_t elements, const std::function<void()>& work) {
+  if (elements <= most_quick_elements) return work();
+  std::atomic<bool> cancelled{false};
+  // Its destructor waits for the work to end.
+  std::future<void> done = std::async(std::launch::async | std::launch::deferred, [&] {
+    const detail::Cancellation cancellation(&cancelled);
+    work();
+  });
+  try {
+    wait_for(done);
+  } catch (...) {
+    cancelled = true;
+    throw;
   }
 }
 
 void randperm_interruptibly(const Cpu& cpu, Generator& generator, const View& out) {
-  if (out.shape().size() != 1 || out.shape()[0] <= longest_quick_permutation) {
+  if (out.shape().size() != 1 || out.shape()[0] <= most_quick_elements) {
     return randperm(cpu, generator, out);
   }
   const std::int64_t length = out.shape()[0];
@@ -61,9 +50,9 @@ void randperm_interruptibly(const Cpu& cpu, Generator& generator, const View& ou
     randperm(cpu, own, {memory.get(), dtype, {length}});
     return memory;
   });
-  const std::int64_t run = out.strides()[0] == 1 ? elements_between_checks : 1;
+  const std::int64_t run = out.strides()[0] == 1 ? most_quick_elements : 1;
   for (std::int64_t i = 0; i < length; i += run) {
-    if (i % elements_between_checks == 0) check_signals();
+    if (i % most_quick_elements == 0) check_signals();
     std::memcpy(static_cast<std::byte*>(out.data()) + i * out.strides()[0] * size,
                 elements.get() + i * size,
                 static_cast<std::size_t>(detail::lesser(run, length - i) * size));

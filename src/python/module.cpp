@@ -24,6 +24,7 @@
 #include "files.hpp"
 #include "frontend/distribution_table.hpp"
 #include "frontend/dtypes.hpp"
+#include "frontend/exactness.hpp"
 #include "frontend/placements.hpp"
 #include "interrupts.hpp"
 #include "shardrand/shardrand.hpp"
@@ -78,6 +79,13 @@ void bind_profiles(nb::module_& module) {
              new (self) Profile(Gpu::named(gpu), Torch::named(torch), math);
            })
       .def_prop_ro("gpu", [](const Profile& self) { return to_string(self.gpu); })
+      .def_prop_ro("catalog_name",
+                   [](const Profile& self) {
+                     const detail::KnownGpu* row = detail::GpuAccess::catalog_row(self.gpu);
+                     return row != nullptr ? std::optional(row->name) : std::nullopt;
+                   })
+      .def_prop_ro("inferred",
+                   [](const Profile& self) { return frontend::inferred_sizes(self.gpu); })
       .def_prop_ro("torch", [](const Profile& self) { return to_string(self.torch); })
       .def_prop_ro("math", [](const Profile& self) { return to_string(self.math); });
 }
@@ -193,6 +201,16 @@ void bind_draws(nb::module_& module) {
       .def_prop_ro("shape", [](const Draw& self) { return tuple_of(self.shape()); })
       .def_prop_ro("strides", [](const Draw& self) { return tuple_of(self.strides()); })
       .def_prop_ro("increment", &Draw::increment)
+      .def_prop_ro(
+          "depends_on_gpu_size",
+          [](const Draw& self) { return frontend::depends_on_gpu_size(detail::plan_of(self)); })
+      .def(
+          "tolerance",
+          [](const Draw& self, const std::optional<Profile>& profile) {
+            // A key's values are the same under every profile.
+            return frontend::tolerance_of(self, profile.value_or(frontend::smallest_gpu()));
+          },
+          nb::arg().none())
       .def("shard", &Draw::shard)
       .def("squeezed", &detail::squeezed)
       .def("slice",
@@ -267,10 +285,14 @@ void bind_generator(nb::module_& module) {
 
 void bind_keys(nb::module_& module) {
   using Rows = nb::ndarray<std::uint64_t, nb::shape<-1, 2>, nb::c_contig>;
-  using Column = nb::ndarray<const std::uint64_t, nb::ndim<1>>;
-  module.def("fold_in_place", [](const Rows& rows, const Column& data) {
-    auto* const keys = reinterpret_cast<Key*>(rows.data());
-    for (std::size_t row = 0; row < rows.shape(0); ++row) keys[row] = fold_in(keys[row], data(row));
+  using ConstRows = nb::ndarray<const std::uint64_t, nb::shape<-1, 2>, nb::c_contig>;
+  // `out` gets all the keys with `data` folded in, then with the next number, and so on.
+  module.def("fold_in", [](const ConstRows& keys, std::uint64_t data, const Rows& out) {
+    for (std::size_t row = 0, key = 0; row < out.shape(0); ++row) {
+      if (row % (1 << 20) == 0) check_signals();
+      reinterpret_cast<Key*>(out.data())[row] = fold_in(Key{keys(key, 0), keys(key, 1)}, data);
+      if (++key == keys.shape(0)) key = 0, ++data;
+    }
   });
   // The draw of a batch points into `words`.
   module.def("draw_keyed", [](const nb::bytes& words, const Sizes& batch,
@@ -287,7 +309,7 @@ int run_command(const std::vector<nb::bytes>& arguments) {
   std::vector<const char*> argv;
   argv.reserve(arguments.size());
   for (const nb::bytes& argument : arguments) argv.push_back(argument.c_str());
-  return cli::run(static_cast<int>(argv.size()), argv.data(), archive_loader());
+  return cli::run(static_cast<int>(argv.size()), argv.data(), read_archive);
 }
 
 }  // namespace
@@ -298,6 +320,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // they would blame us for whatever a program holds at exit
   nb::register_exception_translator(translate_error);
   module.attr("version") = SHARDRAND_RELEASE;
+  module.attr("max_dims") = shardrand::max_dims;
   bind_files(module);
   bind_profiles(module);
   bind_distributions(module);

@@ -100,7 +100,11 @@ void bernoulli(Generator& generator, const Input& p, const Target& target, int t
   if (p.vendor != target.vendor || (p.device && target.device && p.device != target.device)) {
     detail::refuse("p", "expected memory on the device of `out`, got memory on another");
   }
-  if (!target.vendor) return shardrand::bernoulli(Cpu{threads}, generator, p.view, target.view);
+  if (!target.vendor) {
+    return run_interruptibly(numel(target.view.shape()), [&] {
+      shardrand::bernoulli(Cpu{threads}, generator, p.view, target.view);
+    });
+  }
   frontend::gpu_runtime(*target.vendor)
       .bernoulli(target.device.value_or(frontend::GpuRuntime::device_of_memory),
                  detail::bit_cast<void*>(stream), generator, p.view, target.view);

@@ -4,35 +4,39 @@
 #include <vector>
 
 #include "bindings.hpp"
+#include "interrupts.hpp"
 #include "shardrand/cpu.hpp"
 #include "target.hpp"
 
 namespace nb = nanobind;
 
 namespace shardrand::python {
+namespace {
+
+template <class Source, class... Options>
+void sample(Source&& source, const Input& weights, const Target& out, int threads,
+            Options... options) {
+  // A sample costs about as much as this many weights.
+  constexpr std::int64_t cost_of_a_sample = 16;
+  run_interruptibly(numel(weights.view.shape()) + cost_of_a_sample * numel(out.view.shape()), [&] {
+    multinomial(Cpu{threads}, std::forward<Source>(source), weights.view, out.view, options...);
+  });
+}
+
+}  // namespace
 
 void bind_tensor_ops(nb::module_& module) {
   using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
   using KeyRows = nb::ndarray<const std::uint64_t, nb::shape<-1, 2>, nb::c_contig>;
   module.def("bernoulli", &python::bernoulli, WithoutGil());
-  module.def(
-      "multinomial",
-      [](Generator& generator, const Input& weights, const Target& out, bool replacement,
-         int threads) {
-        multinomial(Cpu{threads}, generator, weights.view, out.view, replacement);
-      },
-      WithoutGil());
-  module.def(
-      "multinomial_by_row",
-      [](const std::vector<Generator*>& generators, const Input& weights, const Target& out,
-         int threads) { multinomial(Cpu{threads}, generators, weights.view, out.view); },
-      WithoutGil());
+  module.def("multinomial", &sample<Generator&, bool>, WithoutGil());
+  module.def("multinomial_by_row", &sample<const std::vector<Generator*>&>, WithoutGil());
+  module.def("multinomial_of_noise", &sample<const Draw&>, WithoutGil());
   module.def(
       "multinomial_keyed",
       [](const KeyRows& keys, const std::vector<std::int64_t>& batch, const Input& weights,
          const Target& out, int threads) {
-        multinomial(Cpu{threads}, KeyBatch{reinterpret_cast<const Key*>(keys.data()), batch},
-                    weights.view, out.view);
+        sample(KeyBatch{reinterpret_cast<const Key*>(keys.data()), batch}, weights, out, threads);
       },
       WithoutGil());
 }

@@ -18,7 +18,7 @@ using Offsets = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig>;
 /// `out` has a column for each offset, and one row or four.
 template <class Value, auto One, auto Four>
 void evaluate(std::uint64_t seed, const Offsets& offsets,
-              const nb::ndarray<Value, nb::ndim<2>, nb::c_contig>& out) {
+              const nb::ndarray<Value, nb::ndim<2>>& out) {
   const detail::DefaultFloatEnvironment environment;
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     if (out.shape(0) == 1) {

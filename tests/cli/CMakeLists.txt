@@ -1,6 +1,7 @@
 if(NOT CMAKE_CROSSCOMPILING)
   shardrand_add_test(cli
     SOURCES fuzz.cpp fuzz_test.cpp identify_test.cpp input_test.cpp measure_test.cpp output_test.cpp
+            state_test.cpp
     LIBRARIES shardrand_cli shardrand_frontend)
   add_dependencies(cli_test shardrand_command)
 endif()
@@ -8,8 +9,8 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   shardrand_require(nlohmann_json 3.10.5 nlohmann_json::nlohmann_json)
   # Compiled again, because the fuzzer follows only code that is instrumented.
-  set(parsers dtypes.cpp npy.cpp numbers.cpp placements.cpp read_file.cpp state_input.cpp
-              subscript.cpp text.cpp archive.cpp safetensors.cpp tensor_file.cpp)
+  set(parsers choice.cpp dtypes.cpp npy.cpp numbers.cpp placements.cpp printout.cpp reader.cpp
+              safetensors.cpp state_input.cpp stored_tensor.cpp subscript.cpp text.cpp)
   list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/src/frontend/)
   add_executable(cli_fuzzer EXCLUDE_FROM_ALL fuzz.cpp ${parsers})
   target_include_directories(cli_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src)

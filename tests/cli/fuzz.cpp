@@ -9,12 +9,10 @@
 #include <vector>
 
 #include "frontend/dtypes.hpp"
-#include "frontend/npy.hpp"
 #include "frontend/numbers.hpp"
 #include "frontend/placements.hpp"
 #include "frontend/state_input.hpp"
 #include "frontend/subscript.hpp"
-#include "frontend/tensor_file.hpp"
 #include "shardrand/generator.hpp"
 
 // libFuzzer's entry. The first byte picks a parser, and what it accepts is put to use. Anything but
@@ -52,20 +50,22 @@ void draw_from(std::string_view text) {
   read_ends(generator.draw(range, dtype, owner, sr::Seeding::dtensor, strides));
 }
 
-/// A file that opens must hold all of its tensor.
-void read_tensor(const std::string& file, const std::optional<std::string>& name = {}) {
-  const auto tensor = frontend::open_tensor(std::make_shared<std::istringstream>(file), name);
-  const std::size_t bytes = static_cast<std::size_t>(numel(tensor.shape)) * size_of(tensor.dtype);
-  if (bytes > file.size()) std::abort();
-  tensor.read(0, numel(tensor.shape), std::vector<char>(bytes + 1).data());
+frontend::Entries entries_in(std::string_view file) {
+  return frontend::read_entries({"file", std::make_shared<std::istringstream>(std::string(file))});
+}
+
+/// A file that opens must hold all of its tensors.
+void read_tensors(std::string_view file) {
+  for (const frontend::Entry& entry : entries_in(file)) {
+    if (entry.tensor && row_major_bytes(*entry.tensor).size() > 8 * file.size()) std::abort();
+  }
 }
 
 /// The text is a safetensors header, of a file with 16 bytes of data.
 void read_entry(std::string_view header) {
   const std::uint64_t length = header.size();
-  read_tensor(std::string(reinterpret_cast<const char*>(&length), sizeof length) +
-                  std::string(header) + std::string(16, 'x'),
-              "w");
+  read_tensors(std::string(reinterpret_cast<const char*>(&length), sizeof length) +
+               std::string(header) + std::string(16, 'x'));
 }
 
 void parse(char parser, std::string_view text) {
@@ -73,16 +73,15 @@ void parse(char parser, std::string_view text) {
     case 'd': return draw_from(text);
     case 'g': return void(sr::Gpu::named(text));
     case 't': return void(sr::Torch::named(text));
-    case 'n': return void(frontend::npy::parse("npy", text));
     case 'r': return void(frontend::parse_real("real", text));
     case 'e': return void(frontend::parse_seed("seed", text));
-    case 'f': return read_tensor(std::string(text));
+    case 'f': return read_tensors(text);
     case 'h': return read_entry(text);
     case 'a': return void(frontend::parse_span("span", text));
     case 'i': return void(frontend::parse_integer("integer", text));
-    case 'l': return void(frontend::decode_state(text, 1));
+    case 'l': return void(frontend::choose_state(entries_in(text), {std::nullopt, 1}));
     default:
-      if (frontend::decode_state(text).offset % 4 != 0) std::abort();
+      if (frontend::choose_state(entries_in(text), {}).offset % 4 != 0) std::abort();
   }
 }
 

@@ -68,9 +68,9 @@ TEST_F(Identify, FindsRandomDrawsAndRepeatsThem) {
     const std::string draw = joined(op, " --seed ", seed, " --offset ", offset, " --gpu ", gpu,
                                     " --shape 3,", dice.between(10, dice.one_in(2) ? 300 : 20000));
     const std::string found = about(draw, "--json");
-    EXPECT_TRUE(holds(found, {joined(R"({"matches": [{"sampler": ")", op.substr(0, op.find(' ')),
-                                     R"(", "seed": )", seed, R"(, "offset": )", offset, ","),
-                              '"' + gpu + '"', R"("exact": true)"}))
+    EXPECT_TRUE(holds(found, {joined(R"({"matches":[{"sampler":")", op.substr(0, op.find(' ')),
+                                     R"(","seed":)", seed, R"(,"offset":)", offset, ","),
+                              '"' + gpu + '"', R"("exact":true)"}))
         << draw;
     expect_repeated(found);
   }
@@ -86,9 +86,9 @@ TEST_F(Identify, NamesTheRankAndSeedingOfRandomShards) {
     const std::string draw = joined(random_op(dice), " --seed 3 --offset 8 --gpu a16 --rank ", rank,
                                     layout, single ? " --single-device" : "");
     const std::string found = about(draw, "--json" + layout);
-    EXPECT_TRUE(
-        holds(found, {R"("seed": 3, "offset": 8,)", R"("rank": )" + rank + R"(, "seeding": ")" +
-                                                        (single ? "single-device" : "dtensor")}))
+    EXPECT_TRUE(holds(
+        found, {R"("seed":3,"offset":8,)",
+                R"("rank":)" + rank + R"(,"seeding":")" + (single ? "single-device" : "dtensor")}))
         << draw;
     expect_repeated(found);
   }
@@ -112,16 +112,16 @@ TEST_F(Identify, SearchesTheRangesThatItIsGiven) {
                     {"offset   400000\n"}));
   const Outcome missed = shell("shardrand identify x.safetensors --seed 9e12 --offset :4e5 --json");
   EXPECT_EQ(missed.status, 1);
-  EXPECT_TRUE(holds(missed.out, {R"({"matches": [],)"}));
+  EXPECT_TRUE(holds(missed.out, {R"({"matches":[],)"}));
   EXPECT_TRUE(
       holds(missed.err, {"no match", "randn", "seed 9000000000000 at offsets 0 to 399996"}));
 }
 
 TEST_F(Identify, SaysWhatTheTensorShowsOfItsGpu) {
   const std::string draw = "randn --seed 1 --gpu ";
-  EXPECT_TRUE(holds(about(draw + "a16 --shape 15361"), {"gpus     a16\n"}));
+  EXPECT_TRUE(holds(about(draw + "a16 --shape 15361"), {"gpus     a16, a2\n"}));
   EXPECT_TRUE(holds(about(draw + "a16 --shape 15360"), {"too small to tell GPUs apart"}));
-  EXPECT_TRUE(holds(about(draw + "a16 --shape 3", "--json"), {R"("wave": null)", "h100-sxm"}));
+  EXPECT_TRUE(holds(about(draw + "a16 --shape 3", "--json"), {R"("wave":null)", "h100-sxm"}));
   EXPECT_TRUE(holds(about(draw + "nvidia:7:1280 --shape 20000"),
                     {"none that is known has its wave of 8960", "exact"}));
   expect_refused("shardrand identify x.safetensors --gpu t4", 1, {"begins like randn with seed 1"});
@@ -148,7 +148,7 @@ TEST_F(Identify, RecoversParametersThatSixteenBitsHide) {
 }
 
 TEST_F(Identify, FindsAnUnlistedGpuBesideAListedOneOfTheOtherVendor) {
-  EXPECT_TRUE(holds(about("rand --seed 1 --shape 300,300 --gpu amd:30:2048"), {"exact", "amd:"}));
+  EXPECT_TRUE(holds(about("rand --seed 1 --shape 300,300 --gpu amd:24:2048"), {"exact", "amd:"}));
   const std::string mesh = " --mesh 2 --placements S0";
   EXPECT_TRUE(holds(about("rand --seed 5 --shape 1024,512 --gpu nvidia:98:2048 --rank 1" + mesh,
                           "--seed 5 --offset 0" + mesh),
@@ -164,6 +164,32 @@ TEST_F(Identify, ReadsFortranOrderWhicheverWayItWasDrawn) {
   EXPECT_TRUE(holds(output_of("shardrand identify copied.npy"), {"30,50 --dtype"}));
 }
 
+TEST_F(Identify, FindsTheOrderThatAFileForgot) {
+  for (const std::string layout :
+       {"2,4,32,32 --strides 4096,1,128,4", "2,3,4,5,60 --strides 3600,1,900,180,3",
+        "300,200 --strides 1,300"}) {
+    EXPECT_TRUE(holds(about("randn --seed 77 --gpu t4 --shape " + layout),
+                      {"seed     77\n", layout, "exact"}));
+  }
+}
+
+TEST_F(Identify, FindsAnEmbeddingWithAPaddingRow) {
+  for (const auto& [op, width, row] : {std::tuple{"randn", 64, 0},
+                                       {"randn --std 0.02", 4096, 0},
+                                       {"randn --mean 3", 768, 1},
+                                       {"rand --low 1 --high 2", 300, 39}}) {
+    const std::string shape = "40," + std::to_string(width);
+    std::string values =
+        output_of("shardrand "s + op + " --seed 9 --offset 8 --gpu t4 -o - --shape " + shape);
+    std::fill_n(values.begin() + 4L * width * row, 4 * width, '\0');
+    write("embedding.npy", npy("<f4", "(" + shape + ")", values));
+    EXPECT_TRUE(
+        holds(output_of("shardrand identify embedding.npy"),
+              {"seed     9\noffset   8\n", "exact", "zeros in row " + std::to_string(row) + "\n"}))
+        << op;
+  }
+}
+
 TEST_F(Identify, PicksAnEntryByName) {
   const std::string header = R"({"__metadata__": {"format": "pt"},
       "bias": {"dtype": "F8_E4M3", "shape": [2], "data_offsets": [0, 2]},
@@ -171,7 +197,7 @@ TEST_F(Identify, PicksAnEntryByName) {
   write("model", static_cast<char>(header.size()) + std::string(7, '\0') + header + "ab" +
                      output_of("shardrand randn --seed 6 --shape 100 --dtype bf16 -o -"));
   EXPECT_TRUE(holds(output_of("shardrand identify model --name weight"), {"seed     6\n"}));
-  expect_refused("shardrand identify model", 2, {"--name", "(bias, weight)"});
+  expect_refused("shardrand identify model --name w", 2, {"--name", R"("bias", "weight")"});
   expect_refused("shardrand identify model --name bias", 2, {"F8_E4M3"});
 }
 
@@ -186,20 +212,19 @@ TEST_F(Identify, SaysWhatIsWrongWithAFile) {
            {whole.substr(0, 200), "truncated"},
            {entry.substr(0, 20), "truncated"},
            {entry.substr(0, 200), "truncated"},
-           {"0.3990, 0.5167, 0.0249\n", "expected a .npy or safetensors file"},
-           {"PK\3\4" + whole, "np.save('tensor.npy', x)"},
+           {"0.3990, 0.5167, 0.0249\n", "expected a file of NumPy"},
+           {"PK\3\4" + whole, "converter"},
            {npy("<f4", "(0, 3)", ""), "empty tensor"},
            {npy("<f4", "(-1,)", ""), "shape"},
            {npy("<f4", "(100,)", std::string(400, '\0')), "the constant 0"},
            {npy("<f4", "(100,)", std::string(400, '\xFF')), "NaN"},
-           {npy(">f4", "(100,)", std::string(400, '\0')), "little-endian"},
            {npy("<i4", "(100,)", std::string(400, '\0')), "got int32"},
            {npy("<f2", "(1,)", "\x12\x34"), "enough values"}}) {
     write("bad", contents);
     expect_refused("shardrand identify bad", 2, {"shardrand: tensor: ", message});
   }
   expect_refused("shardrand identify missing.npy", 2, {"No such file"});
-  expect_refused("shardrand identify <(cat x.npy)", 2, {"regular file"});
+  EXPECT_TRUE(holds(output_of("shardrand identify <(cat x.npy)"), {"seed     1\n"}));
   expect_refused("shardrand identify", 2, {"tensor: is required"});
   expect_refused("shardrand identify x.npy --seed 5:5", 2, {"--seed"});
   expect_refused("shardrand identify x.npy --offset 6", 2, {"--offset"});

@@ -1,36 +1,9 @@
+#include "command_input.hpp"
 #include "helpers.hpp"
-#include "shell.hpp"
 
 namespace {
 
 using namespace std::string_literals;
-using Pairs = std::vector<std::pair<std::string, std::string>>;
-
-class CommandInput : public InTemporaryFolder {
- protected:
-  /// The values, and the summary.
-  [[nodiscard]] std::string result_of(const std::string& arguments) const {
-    return output_of("shardrand " + arguments + " --json -o values && cat values");
-  }
-
-  void expect_same(const std::string& before, const Pairs& pasted_and_plain) const {
-    for (const auto& [pasted, plain] : pasted_and_plain) {
-      EXPECT_EQ(result_of(before + " " += pasted), result_of(before + " " += plain)) << pasted;
-    }
-  }
-
-  void expect_bad_input(const Pairs& arguments_and_messages) const {
-    const std::vector<std::string> before = files();
-    for (const auto& [arguments, message] : arguments_and_messages) {
-      const Outcome outcome = shell("shardrand " + arguments);
-      EXPECT_EQ(outcome.status, 2) << arguments;
-      EXPECT_EQ(outcome.out, "") << arguments;
-      EXPECT_NE(outcome.err.find(message), std::string::npos) << arguments << "\n" << outcome.err;
-      EXPECT_EQ(outcome.err.find('\n'), outcome.err.size() - 1) << outcome.err;
-      EXPECT_EQ(files(), before) << arguments;
-    }
-  }
-};
 
 TEST_F(CommandInput, PastedShapes) {
   expect_same("rand --seed 1 --shape", {{"'(1, 16, 8)'", "1,16,8"},
@@ -87,49 +60,9 @@ TEST_F(CommandInput, Subscripts) {
             "tensor([0.5167, 0.9401])\n");
 }
 
-TEST_F(CommandInput, States) {
-  const std::string bytes = "\x2a\1\0\0\0\0\0\0\x08\0\0\0\0\0\0\0"s;
-  const std::string printed =
-      "tensor([42,  1,  0,  0,  0,  0,  0,  0,  8,  0,  0,  0,  0,  0,  0,  0],\r\n"
-      "       dtype=torch.uint8)\r\n";
-  const std::string header = "{'descr': '|u1', 'fortran_order': False, 'shape': (16,), }\n";
-  std::string utf16 = "\xFF\xFE";
-  for (const char c : printed) utf16 += {c, '\0'};
-  write("raw", bytes);
-  write("old", std::string(800, '\xFF') + bytes);
-  write("state.npy", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + bytes);
-  write("printed.txt", "\xEF\xBB\xBF" + printed);
-  write("utf16.txt", utf16);
-  for (const std::string& state : {"raw"s, "old"s, "state.npy"s, "printed.txt"s, "utf16.txt"s,
-                                   "<(cat raw)"s, "'" + printed + "'"}) {
-    expect_same("rand --shape 6", {{"--state " + state, "--seed 298 --offset 8"}});
-  }
-
-  write("short", bytes.substr(1));
-  write("number.txt", "1234567\n");
-  write("pair.txt", "tensor([42, 0])\n");  // as long as a raw state
-  write("longer pair.txt", "tensor([123, 100])\n");
-  write("cpu", std::string(5056, '\1'));
-  write("cut.npy", read_file(path("state.npy")).substr(0, 80));
-  write("state.pt", "PK\3\4" + std::string(900, 'x'));
-  const std::string command = "rand --shape 6 -o out.npy --state ";
-  expect_bad_input({{command + "short", "--state: expected 16 or 8 bytes"},
-                    {command + "cpu", "Mersenne Twister"},
-                    {command + "number.txt", "--seed"},
-                    {command + "pair.txt", "got other text"},
-                    {command + "'longer pair.txt'", "got 2"},
-                    {command + "'tensor([1, 0, 0,  ..., 0, 0], dtype=torch.uint8)'", "Mersenne"},
-                    {command + "cut.npy", "--state: expected data"},
-                    {command + "state.pt", "torch.save"},
-                    {command + "missing", "--state: cannot read"},
-                    {command + ".", "--state: cannot read"},
-                    {command + "/dev/zero", "--state: expected a file of at most"},
-                    {command + "'[256, 0, 0, 0, 0, 0, 0, 0]'", "0 to 255"},
-                    {command + "raw --seed 1", "--seed: cannot be combined with --state"}});
-}
-
 TEST_F(CommandInput, Traces) {
-  const std::string draw = R"({"op": "rand", "shape": [3], "dtype": "float32", "seed": 1)";
+  const std::string draw =
+      R"({"op": "rand", "shape": [3], "dtype": "float32", "seed": 1, "fingerprint": "0")";
   write("one", draw + ", \"offset\": 0}\r\n\n");
   write("later", draw + ", \"offset\": 4}");
   write("cut", draw + ", \"offset\": 0}\n" + draw);
@@ -139,6 +72,15 @@ TEST_F(CommandInput, Traces) {
   const Outcome parted = shell("shardrand diff one later");
   EXPECT_EQ(parted.status, 1);
   EXPECT_NE(parted.out.find("offset: 0 in A, 4 in B"), std::string::npos) << parted.out;
+  write("spread", "{\n \"offset\": 0,\n" + draw.substr(1) + "\n}\n");
+  EXPECT_EQ(shell("shardrand diff one spread").status, 0);
+  write("hostile", draw + R"(, "offset": 4, "file": "\u001b[2J\u009b\u007f\u202e.py", "line": 1})");
+  EXPECT_NE(shell("shardrand diff one hostile").out.find(R"(\x1b[2J\xc2\x9b\x7f\xe2\x80\xae.py:1)"),
+            std::string::npos);
+  EXPECT_EQ(shell("shardrand diff one hostile --json").out.find_first_of("\x1b\x9b\x7f\xe2"),
+            std::string::npos);
+  write("empty", "");
+  EXPECT_EQ(shell("shardrand diff empty empty").status, 1);
   expect_bad_input({
       {"diff one", ": B: is required"},
       {"diff one one one", "not expected"},
@@ -150,56 +92,6 @@ TEST_F(CommandInput, Traces) {
   });
 }
 
-std::string in_utf16(const std::string& text, bool big_endian = false) {
-  std::string wide = big_endian ? "\xFE\xFF" : "\xFF\xFE";
-  for (const char c : text) wide += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
-  return wide;
-}
-
-TEST_F(CommandInput, TextIsNeverARawState) {
-  for (const std::string& text :
-       {"seed=42\n"s, "seed: 42"s, "seed=1234567890\n"s, "{\"seed\": 42}\r\n\r\n"s, "password"s,
-        "seed\xC2\xA0"
-        "42"s,
-        in_utf16("seed\xA0"
-                 "42"),
-        "\xE7\xA7\x8D\xE5\xAD\x90=4"s, "\xEF\xBB\xBFs=42\n"s, in_utf16("42\n"),
-        in_utf16("12345\r\n"), in_utf16("s=4", true)}) {
-    write("state", text);
-    expect_bad_input({{"rand --shape 6 --state state", "got other text"}});
-  }
-}
-
-TEST_F(CommandInput, ARawStateIsNeverText) {
-  for (const std::uint64_t seed :
-       {0x31FEFFULL, 0x31BFBBEFULL, 0x5D315BULL, 0x0A32343D64656573ULL, 0x04034B50ULL,
-        0x3536763B4768A5FFULL, 0x59504D554E93ULL, 0ULL, ~0ULL}) {
-    const std::string bytes(reinterpret_cast<const char*>(&seed), sizeof seed);
-    const std::string plain = "--seed " + std::to_string(seed);
-    write("raw", bytes + std::string(8, '\0'));
-    expect_same("rand --shape 6", {{"--state raw", plain}});
-    write("raw", bytes);
-    if (bytes != "seed=42\n") expect_same("rand --shape 6", {{"--state raw", plain}});
-  }
-}
-
-TEST_F(CommandInput, StatesOfSeveralDevices) {
-  const std::string zeros = ", 0, 0, 0, 0, 0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0], dtype=torch.uint8)";
-  const std::string printed = "[tensor([1" + zeros + ",\n tensor([2" + zeros + "]\n";
-  write("all.txt", in_utf16(printed, true));
-  write("one.txt", "[tensor([2" + zeros + "]");
-  write("log.txt", "[rank0]: tensor([2" + zeros + "\n");
-  write("cut.txt", printed.substr(0, 100));
-  expect_same("rand --shape 6",
-              {{"--state all.txt --device 1", "--seed 2 --offset 4"},
-               {"--state log.txt", "--seed 2 --offset 4"},
-               {"--state one.txt", "--seed 2 --offset 4"},
-               {"--state '" + printed + "' --device cuda:0", "--seed 1 --offset 4"}});
-  expect_bad_input({{"rand --shape 6 --state all.txt", "--device: is required"},
-                    {"rand --shape 6 --state cut.txt", "brackets"},
-                    {"rand --shape 6 --state all.txt --device 2", "below 2"}});
-}
-
 TEST_F(CommandInput, KeysComposeThroughFiles) {
   EXPECT_EQ(output_of("shardrand key --key 42 --split 3 -o keys.npy"), "");
   const std::string batched = output_of("shardrand randn --key keys.npy --shape 3 -o -");
@@ -207,7 +99,15 @@ TEST_F(CommandInput, KeysComposeThroughFiles) {
   EXPECT_EQ(
       output_of("shardrand rand --key 7,1 --shape 4 --mesh 2 --placements S0 --rank 1"),
       output_of("shardrand rand --key 'tensor([7, 1], dtype=torch.uint64)' --shape 4 --slice 2:"));
-  expect_bad_input({{"randn --key keys.npy --shape 4", "--key: expected a batch"},
+  for (const std::string file : {"keys.safetensors", "keys"}) {
+    EXPECT_EQ(output_of("shardrand key --key 42 --split 3 -o keys.safetensors; cp keys.safetensors "
+                        "keys; shardrand randn --shape 3 -o - --key " +
+                        file),
+              batched);
+  }
+  expect_bad_input({{"key --key keys.npy -o keys.npy", "the file of --key"},
+                    {"randn --shape 3 --key keys.npy -o ./keys.npy", "the file of --key"},
+                    {"randn --key keys.npy --shape 4", "--key: expected a batch"},
                     {"rand --key -1 --shape 4", "--key"},
                     {"rand --key 1 --seed 1 --shape 4", "--seed: cannot be combined"},
                     {"rand --seed 1 --fold-in 1 --shape 4", "--fold-in: needs --key"},

@@ -19,7 +19,7 @@ class Hashes : public InTemporaryFolder {
       argv.insert(argv.end(), {"-o", file.c_str()});
       for (const std::int64_t target : runnable_targets()) {
         const OnTarget chosen(target);
-        ASSERT_EQ(shardrand::cli::run(static_cast<int>(argv.size()), argv.data()), 0) << row[1];
+        ASSERT_EQ(shardrand::cli::run(static_cast<int>(argv.size()), argv.data(), {}), 0) << row[1];
         EXPECT_EQ(sha256(read_file(file)), row[0]) << row[1] << " on " << hwy::TargetName(target);
       }
     }

@@ -31,4 +31,16 @@ TEST(Attention, RefusesWhatIsNotKnown) {
   }
 }
 
+TEST(Attention, EfficientScoresBeyond32BitsNeedARecentRelease) {
+  const auto draw = [](int minor, std::int64_t heads, sr::AttentionKernel kernel) {
+    return sr::Generator({sr::Gpu::named("a100"), sr::Torch(2, minor)}, 0)
+        .draw(sr::AttentionMask{0.1, kernel}, sr::DType::boolean, {1, heads, 32768, 32768})
+        .increment();
+  };
+  EXPECT_EQ(draw(13, 4, sr::AttentionKernel::efficient), 4ULL << 30);
+  EXPECT_REFUSED(draw(13, 5, sr::AttentionKernel::efficient), "shape", "2^32 scores");
+  EXPECT_EQ(draw(14, 5, sr::AttentionKernel::efficient), 5ULL << 30);
+  EXPECT_EQ(draw(13, 5, sr::AttentionKernel::flash), 160U);
+}
+
 }  // namespace

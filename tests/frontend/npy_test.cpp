@@ -1,5 +1,7 @@
 #include "frontend/npy.hpp"
 
+#include <sstream>
+
 #include "helpers.hpp"
 
 namespace {
@@ -8,18 +10,24 @@ namespace sr = shardrand;
 namespace npy = sr::frontend::npy;
 using namespace std::string_literals;
 
-/// The dtype and shape of a file with this header and six bytes of data.
-std::string described_by(const std::string& header) {
+/// A file with this header and six bytes of data.
+sr::frontend::StoredTensor tensor_with(const std::string& header) {
   const std::string file =
       "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + "abcdef";
-  const npy::Array array = npy::parse("file", file);
-  EXPECT_EQ(array.data, "abcdef");
-  return to_string(array.dtype) + to_string(array.shape);
+  return npy::read({"file", std::make_shared<std::istringstream>(file)});
+}
+
+std::string described_by(const std::string& header) {
+  const auto tensor = tensor_with(header);
+  EXPECT_EQ(row_major_bytes(tensor), "abcdef");
+  return to_string(tensor.dtype) + to_string(tensor.shape);
 }
 
 TEST(Npy, ReadsTheDictionaryHoweverItIsLaidOut) {
   for (const std::string header : {
            "{'descr': '|u1', 'fortran_order': False, 'shape': (2, 3), }   \n",
+           "{'descr': '<u1', 'fortran_order': False, 'shape': (2L, 3L)}",
+           "{'descr': '=u1', 'fortran_order': False, 'shape': (2, 3)}",
            "{'shape':(2,3,),'fortran_order':False,'descr':'|u1'}",
            R"({ "descr" : "|u1", "fortran_order" : False, "shape" : ( 2, 3 ) })",
            "{u'descr': u'|u1', u'fortran_order': False, u'shape': (2, 3)}",
@@ -38,7 +46,6 @@ TEST(Npy, RefusesWhatItWouldMisread) {
   for (const std::string header : {
            "{'descr': '|u1', 'fortran_order': not False, 'shape': (2, 3)}",
            "{'descr': '|u1', 'shape': (2, 3)}",
-           "{'descr': '>i2', 'fortran_order': False, 'shape': (3,)}",
            "{'descr': [('<i2', '<i2')], 'fortran_order': False, 'shape': (3,)}",
            "{'descr': '', 'fortran_order': False, 'shape': (3,)}",
            "{'descr': '|u1', 'fortran_order': False, 'shape': (6,",
@@ -48,8 +55,14 @@ TEST(Npy, RefusesWhatItWouldMisread) {
        }) {
     EXPECT_TRUE(refuses([&] { described_by(header); }, "file", "unreadable header")) << header;
   }
-  EXPECT_REFUSED(described_by("{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3)}"), "file",
-                 "Fortran");
+}
+
+TEST(Npy, ReadsEitherOrderOfDimsAndOfBytes) {
+  EXPECT_EQ(
+      row_major_bytes(tensor_with("{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3)}")),
+      "acebdf");
+  EXPECT_EQ(row_major_bytes(tensor_with("{'descr': '>i2', 'fortran_order': False, 'shape': (3,)}")),
+            "badcfe");
 }
 
 }  // namespace

@@ -108,3 +108,18 @@ def test_overlaps():
 def test_bad_layouts_are_refused_at_once(placements, rank, message):
     with pytest.raises(ValueError, match=f"{message}: expected"):
         sr.Shard((4, 4), 2, placements, rank)
+
+
+def test_a_draw_says_what_is_not_exact():
+    def draw(gpu, distribution):
+        return sr.Generator(0, gpu=gpu).draw(distribution, 10**6)
+
+    assert (draw("a100", sr.Normal()).tolerance, draw("a100", sr.Normal()).inferred) == (None, ())
+    assert draw("mi300x", sr.Uniform()).tolerance is None
+    assert "2e-6" in draw("mi300x", sr.Normal()).tolerance
+    assert "tolerance: 2e-6" in repr(draw("mi300x", sr.Normal())[:4])
+    assert sr.keys.draw(sr.keys.key(0), sr.Normal(), 4).tolerance is not None
+    on_a40 = draw("a40", sr.Uniform())
+    assert on_a40.inferred == ("threads_per_multiprocessor",)
+    assert pickle.loads(pickle.dumps(on_a40)).inferred == on_a40.inferred
+    assert on_a40[:100].inferred == draw("nvidia:84:1536", sr.Uniform()).inferred == ()

@@ -100,7 +100,7 @@ def test_it_reads_any_layout_of_memory(tmp_path: Any) -> None:
     ]:
         (match,) = sr.identify(source, name=name)
         assert (match.seed, match.offset, match.exact) == (7, 12, True)
-    with pytest.raises(ValueError, match=r"name: .*\(other, noise\)"):
+    with pytest.raises(ValueError, match=r'name: .*"other", "noise"'):
         sr.identify(tmp_path / "both.npz")
 
 

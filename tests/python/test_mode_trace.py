@@ -2,7 +2,12 @@
 
 import inspect
 import json
+import multiprocessing
+import os
+import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -68,11 +73,13 @@ def test_a_line_makes_its_tensor_again(gen):
         assert torch.equal(remake(line), tensor)
 
 
-def sharded(path, rank, ranks, seeding, seed=42):
+def sharded(path, rank, ranks, seeding, seed=42, samples=False):
     with as_rank(rank, (ranks,)) as mesh:
         weight = scatter(torch.empty(9, 4), mesh, [Shard(0)])
         with mode(sr.Generator(seed, gpu="a100"), seeding, trace=path):
-            weight.uniform_().multinomial(1)
+            weight.uniform_()
+            if samples:
+                weight.multinomial(1)
             return weight.normal_().to_local()
 
 
@@ -151,8 +158,8 @@ def test_gpus_part_at_the_first_tensor_that_outgrows_a_wave():
 @pytest.mark.parametrize(
     ("first", "second", "expected"),
     [
-        ((0, 2, "dtensor"), (1, 2, "dtensor"), (3, [])),
-        ((0, 2, "single-device"), (2, 3, "single-device"), (3, [])),
+        ((0, 2, "dtensor"), (1, 2, "dtensor"), (2, [])),
+        ((0, 2, "single-device"), (2, 3, "single-device"), (2, [])),
         ((0, 2, "dtensor"), (0, 3, "dtensor"), (0, ["shard"])),
         ((0, 2, "dtensor"), (0, 2, "single-device"), (0, ["seeding", "shard"])),
         ((0, 2, "dtensor"), (1, 2, "dtensor", 43), (0, ["seed"])),
@@ -167,9 +174,113 @@ def test_ranks(first, second, expected):
 def test_a_sharded_run_agrees_with_one_process(gen):
     sharded("a", 1, 2, "single-device")
     with mode(gen, trace="b"):
-        torch.rand(9, 4).multinomial(1)
+        torch.rand(9, 4)
         torch.randn(9, 4)
-    assert verdict() == (3, [])
+    assert verdict() == (2, [])
+
+
+@pytest.mark.parametrize(("rank", "differences"), [(0, []), (1, ["uncompared"])])
+def test_samples_of_different_shards_are_not_called_equal(rank, differences):
+    sharded("a", 0, 2, "single-device", samples=True)
+    sharded("b", rank, 2, "single-device", samples=True)
+    assert verdict() == (3, differences)
+    assert ("Draw 2 was not compared" in diff().stdout) == bool(differences)
+
+
+def sparse_mask():
+    torch.empty(512, 1024).bernoulli_(1e-4)
+
+
+@pytest.mark.parametrize(
+    ("gpu", "program"),
+    [("mi300x", lambda: torch.randn(200, 1000, dtype=torch.bfloat16)), ("a100", sparse_mask)],
+)
+def test_a_difference_anywhere_in_a_tensor_counts(gpu, program):
+    run("a", program, gpu="h100-sxm")
+    run("b", program, gpu=gpu)
+    assert verdict() == (1, ["gpu"])
+
+
+@pytest.mark.parametrize(("gpu", "differences"), [("h100-sxm", []), ("a100", ["gpu"])])
+def test_without_values_the_rules_decide(gpu, differences):
+    for path, name, device in ("a", "h200", "meta"), ("b", gpu, "cpu"):
+        generator = sr.Generator(1, gpu=name, torch="2.11" if path == "a" else "2.14")
+        with mode(generator, trace=path, advance_on_meta=True), torch.device(device):
+            sparse_mask()
+    assert verdict()[1][:1] == differences
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("h100-sxm", "h100-sxm", (4, [])),
+        ("h100-sxm", "mi300x", (2, ["gpu"])),
+        ("h100-sxm", "a100", (3, ["gpu"])),
+        ("mi300x", "mi300x", (4, ["uncompared"])),  # either may have run on that GPU itself
+    ],
+)
+def test_traces_of_the_first_version(first, second, expected):
+    for path, gpu in ("a", first), ("b", second):
+        shutil.copy(Path(__file__).with_name("traces_of_1.1") / f"{gpu}.jsonl", path)
+    assert verdict() == expected
+
+
+def test_an_old_trace_agrees_with_a_new_one():
+    shutil.copy(Path(__file__).with_name("traces_of_1.1") / "a100.jsonl", "a")
+    with mode(sr.Generator(42, gpu="a100"), trace="b"):
+        torch.randperm(9)
+        torch.tensor([0.2, 0.3, 0.5]).multinomial(1)
+        torch.randn(200, 1000, dtype=torch.bfloat16)
+        sparse_mask()
+    assert verdict() == (4, [])
+
+
+@pytest.mark.parametrize(("seed", "differences"), [(1, []), (2, ["seed"])])
+def test_a_generator_of_pytorchs_is_traced(seed, differences):
+    run("a", lambda: torch.randn(4, generator=torch.Generator().manual_seed(1)))
+    run("b", lambda: torch.randn(4, generator=torch.Generator().manual_seed(seed)))
+    assert verdict() == (2 - len(differences), differences)
+
+
+def test_empty_traces_are_no_success(gen):
+    for path in "ab":
+        with mode(gen, trace=path):
+            pass
+    assert verdict() == (0, ["empty"])
+
+
+def test_the_order_of_members_is_no_difference():
+    sharded("a", 0, 2, "dtensor")
+    Path("b").write_text("\n".join(json.dumps(x, sort_keys=True, indent=2) for x in lines_of("a")))
+    assert verdict() == (2, [])
+
+
+def test_a_process_keeps_its_steps_and_replaces_an_earlier_runs(gen):
+    shutil.copy(Path(__file__).with_name("traces_of_1.1") / "a100.jsonl", "a")
+    for step in range(200):
+        for path in "a", f"step{step}":
+            with mode(gen, trace=path):
+                torch.rand(1)
+    assert [line["offset"] for line in lines_of("a")] == list(range(0, 1600, 8))
+
+
+def test_a_second_process_is_refused(gen):
+    run("a", lambda: None)
+    program = "import shardrand as sr\nwith sr.torch.mode(sr.Generator(1, gpu='t4'), trace='a'): 0"
+    second = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "another process is writing" in second.stderr
+    with mode(gen, trace="a"):
+        child = multiprocessing.get_context("fork").Process(target=torch.rand, args=(3,))
+        child.start()
+        child.join()
+    assert (child.exitcode, len(lines_of("a"))) == (0, 1)
+
+
+def test_another_file_is_not_replaced(gen):
+    torch.save(torch.ones(1), "model.pth")
+    with pytest.raises(ValueError, match="would be lost"), mode(gen, trace="model.pth"):
+        pass
+    assert torch.load("model.pth") == 1
 
 
 def test_bad_arguments_leave_an_old_trace_alone(gen):
@@ -185,5 +296,6 @@ def test_an_inputs_alignment_counts_only_if_it_changes_the_mask():
     run("a", lambda: F.dropout(torch.ones(800)))
     run("b", lambda: F.dropout(torch.ones(804)[4:]))
     assert diff().returncode == 0
+    os.remove("b")
     run("b", lambda: F.dropout(torch.ones(801)[1:]))
     assert "aligned differently" in diff().stdout

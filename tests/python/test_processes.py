@@ -50,10 +50,35 @@ def interrupted_after(seconds: float) -> Iterator[None]:
 
 
 def test_ctrl_c_stops_a_fill_before_its_end(gen: sr.Generator) -> None:
-    out = np.zeros(2**27, np.uint8)
+    out = np.zeros(2**31, np.uint8)
     with interrupted_after(0.01):
         gen.fill(sr.RandInt(1, 9), out, threads=1)
     assert (out[-1], gen.get_offset()) == (0, 0)
+
+
+def test_ctrl_c_stops_bernoulli_before_its_end(gen: sr.Generator) -> None:
+    out = np.zeros(2**31, np.uint8)
+    with interrupted_after(0.01):
+        gen.bernoulli(1.0, out=out)
+    assert (out[-1], gen.get_offset()) == (0, 0)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_multinomial_without_an_end(gen: sr.Generator, threads: int) -> None:
+    weights = np.broadcast_to(np.float32(1), (2**18, 2**24))
+    with interrupted_after(0.05):
+        gen.multinomial(weights, threads=threads)
+    with interrupted_after(0.05):
+        sr.keys.multinomial(sr.keys.split(sr.keys.key(0), 2**18), weights, threads=threads)
+    assert gen.get_offset() == 0
+
+
+def test_ctrl_c_stops_triton_before_its_end(monkeypatch: pytest.MonkeyPatch) -> None:
+    out = np.zeros((1, 2**29), np.float32)
+    monkeypatch.setattr(np, "empty", lambda *_: out)
+    with interrupted_after(0.05):
+        sr.triton.randn(0, np.broadcast_to(np.int32(1), 2**29))
+    assert out[0, 0] != out[0, -1] == 0
 
 
 def test_ctrl_c_stops_a_search_without_an_end() -> None:

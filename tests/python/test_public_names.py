@@ -19,7 +19,7 @@ NAMES = {
         initial_seed manual_seed philox_state seed set_offset set_state""",
     sr.Generator: """bernoulli draw fill from_checkpoint get_offset get_state gpu initial_seed
         manual_seed math multinomial rand randint randn randperm set_offset set_state torch""",
-    sr.Draw: "dtype fill increment numpy shape shard strides",
+    sr.Draw: "dtype fill increment inferred numpy shape shard strides tolerance",
     sr.Shard: "end_increment global_offset local_shape start_increment",
 }
 

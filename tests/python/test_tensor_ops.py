@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_array_equal
+from test_mode_dtensor import Shard, as_rank, scatter
 
 import shardrand as sr
 
@@ -32,9 +33,84 @@ def test_multinomial_is_pytorchs_race(gen, twin, layout):
 
 
 def test_weights_may_be_lists_and_read_only_or_flipped_arrays(gen, twin):
-    weights = np.broadcast_to(np.arange(9.0)[::-1], (4, 9))
+    weights = np.broadcast_to(np.arange(9, dtype=np.float32)[::-1], (4, 9))
     assert_array_equal(gen.multinomial(weights), twin.multinomial(weights.tolist()))
     assert gen.multinomial(np.ones((0, 3))).shape == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[0.1, 0.2, 0.3, 0.4], ((1, 0.5), (0.25, 0)), [np.float64(0.5), 0.2], [np.float32(0.5), 0.2]],
+)
+@pytest.mark.parametrize("default", [torch.float32, torch.float64])
+def test_a_list_is_read_as_torch_tensor_reads_it(gen, twin, values, default):
+    torch.set_default_dtype(default)
+    try:
+        for _ in range(20):
+            assert_array_equal(gen.multinomial(values), twin.multinomial(torch.tensor(values)))
+            flips = twin.bernoulli(torch.tensor(values))
+            assert_array_equal(gen.bernoulli(values), flips, strict=True)
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def gpu_topk(values, count):
+    """The order of PyTorch's GPU kernel: a gather, and then a bitonic sort of 32 slots."""
+    lowest = sorted(values)[-count]
+    above = [i for i, value in enumerate(values) if value > lowest]
+    slots = (above + [i for i, value in enumerate(values) if value == lowest])[:count]
+    if not 1 < count <= 32:
+        return sorted(slots, key=lambda i: -values[i])
+    slots += [None] * (32 - count)
+    for size in (2, 4, 8, 16, 32):
+        for stride in (16, 8, 4, 2, 1):
+            for i in (i for i in range(32) if stride < size and not i & stride):
+                a, b = slots[i], slots[i + stride]
+                if (b is None or (a is not None and values[a] > values[b])) == bool(i & size):
+                    slots[i], slots[i + stride] = b, a
+    return slots[:count]
+
+
+def test_the_model_of_topk_gives_a_real_gpus_answer():
+    assert gpu_topk([3, 2, 3, 2, 1, 1], 2) == [2, 0]  # pytorch/pytorch#127196
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 17, 32, 33])
+def test_tied_samples_come_in_the_gpus_order(gen, twin, count):
+    weights = torch.ones(300, 200, dtype=torch.bfloat16)
+    ratios = weights / twin.fill(sr.Exponential(), torch.empty_like(weights))
+    expected = [gpu_topk(row, count) for row in ratios.tolist()]
+    assert gen.multinomial(weights, count).tolist() == expected
+    with as_rank(1, (2,)) as mesh:
+        rows = scatter(weights, mesh, [Shard(0)])
+        with sr.torch.mode(gen.set_offset(0), "single-device"):
+            assert rows.multinomial(count).to_local().tolist() == expected[150:]
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 40])
+def test_freed_storage_is_refused(gen, kept_bytes):
+    whole = torch.ones(64)
+    view, gapped = whole[8:40], whole[4::2]
+    whole.untyped_storage().resize_(kept_bytes)
+
+    def in_the_mode(op):
+        with sr.torch.mode(gen):
+            op()
+
+    for call in [
+        lambda: gen.fill(sr.Normal(), view),
+        lambda: gen.fill(sr.Normal(), gapped),
+        lambda: gen.multinomial(view),
+        lambda: gen.bernoulli(view),
+        lambda: sr.identify(view),
+        lambda: in_the_mode(view.normal_),
+        lambda: in_the_mode(view.bernoulli),
+        lambda: in_the_mode(lambda: view.multinomial(1)),
+        lambda: in_the_mode(lambda: torch.dropout(view, 0.5, True)),
+    ]:
+        with pytest.raises(RuntimeError, match="data is not allocated"):
+            call()
+    assert gen.get_offset() == 0
 
 
 def test_a_generator_or_a_key_for_each_row():

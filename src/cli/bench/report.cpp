@@ -124,11 +124,6 @@ std::string aligned(const std::vector<Cells>& rows) {
   return text;
 }
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json timing_json(const Race& race, const Timing& timing) {
   return {{"values_per_second", race.values_per_second(timing)},
           {"seconds", timing.seconds},

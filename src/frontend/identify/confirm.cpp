@@ -16,7 +16,7 @@ namespace {
 constexpr std::int64_t chunk_size = 1 << 20;
 
 /// In the order in which `tensor` is stored.
-std::vector<double> values_of(const Draw& whole, const Chunks& chunk, const StoredTensor& tensor,
+std::vector<double> values_of(const Draw& whole, const Chunks& chunk, const Specimen& tensor,
                               int threads) {
   const Draw part = whole.slice(chunk.box());
   std::vector<std::byte> elements(static_cast<std::size_t>(chunk.size()) * size_of(part.dtype()));
@@ -25,6 +25,9 @@ std::vector<double> values_of(const Draw& whole, const Chunks& chunk, const Stor
         detail::dense_strides(part.shape(), tensor.strides)});
   std::vector<double> values;
   to_doubles(part.dtype(), elements.data(), chunk.size(), values);
+  for (std::int64_t i = 0; !tensor.zeroed_rows.empty() && i < chunk.size(); ++i) {
+    if (tensor.is_zeroed(chunk.first() + i)) values[static_cast<std::size_t>(i)] = 0;
+  }
   return values;
 }
 
@@ -96,13 +99,20 @@ Confirmer::Fit Confirmer::fit(Call call) const {
   chunk.next();
   const std::vector<double> standard = values_of(draw_of(call), chunk, tensor_, 1);
   const std::vector<double> stored = read_values(tensor_, 0, chunk.size());
-  const double lowest = *std::min_element(stored.begin(), stored.end());
+  const auto is_zeroed = [&](std::size_t i) {
+    return tensor_.is_zeroed(static_cast<std::int64_t>(i));
+  };
+  double lowest = std::numeric_limits<double>::infinity();
+  for (std::size_t i = 0; i < stored.size(); ++i) {
+    if (!is_zeroed(i)) lowest = std::min(lowest, stored[i]);
+  }
 
   // Least squares. A second round, on what the first leaves, makes up for its rounding.
   Fit fit{0, 0, 0};
   for (int round = 0; round < 2; ++round) {
     double n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
     for (std::size_t i = 0; i < stored.size(); ++i) {
+      if (is_zeroed(i)) continue;
       if (call.sampler == Sampler::rand && stored[i] == lowest && standard[i] > 0.5) continue;
       const double rest = std::fma(-fit.scale, standard[i], stored[i]) - fit.shift;
       n += 1, x += standard[i], xx += standard[i] * standard[i];

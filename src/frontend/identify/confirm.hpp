@@ -16,7 +16,7 @@ struct Confirmed {
 /// Holds calls to the whole tensor, a chunk at a time. It finds their parameters and dtype itself.
 class Confirmer {
  public:
-  Confirmer(const StoredTensor& tensor, const Guess& guess, const Request& request)
+  Confirmer(const Specimen& tensor, const Guess& guess, const Request& request)
       : tensor_(tensor), guess_(guess), request_(request) {}
 
   [[nodiscard]] std::optional<Confirmed> exact(Call call) const;
@@ -37,7 +37,7 @@ class Confirmer {
   /// wrong shows on which side the true one lies.
   [[nodiscard]] double bisected_std(Call call) const;
 
-  const StoredTensor& tensor_;
+  const Specimen& tensor_;
   Guess guess_;
   const Request& request_;
 };

@@ -22,11 +22,11 @@ constexpr std::int64_t largest_wave = 5 << 18;
 
 class Explainer {
  public:
-  Explainer(const StoredTensor& tensor, const Request& request, const Search& search,
-            const Hit& hit)
+  Explainer(const Specimen& tensor, const Request& request, const Search& search, const Hit& hit)
       : request_(request),
         search_(search),
         hit_(hit),
+        zeroed_rows_(tensor.zeroed_rows),
         witnesses_(search.witnesses().spread_over(tensor)),
         confirmer_(tensor, witnesses_.guess(), request) {}
 
@@ -97,7 +97,7 @@ class Explainer {
       if (!verdict) continue;
       call.parameters = verdict->parameters;
       call.dtype = verdict->dtype;
-      const Match first{call, exact, verdict->largest_error, {}, shows_wave(suspect)};
+      const Match first{call, exact, verdict->largest_error, {}, shows_wave(suspect), zeroed_rows_};
       Match& match = matches.try_emplace({suspect.layout, suspect.offset}, first).first->second;
       for (const detail::KnownGpu& known : detail::known_gpus) {
         const Gpu gpu(known.vendor, known.multiprocessors, known.threads_per_multiprocessor);
@@ -113,6 +113,7 @@ class Explainer {
   const Request& request_;
   const Search& search_;
   Hit hit_;
+  std::vector<std::int64_t> zeroed_rows_;
   Witnesses witnesses_;
   Confirmer confirmer_;
 };
@@ -130,7 +131,7 @@ std::vector<Gpu> gpus_to_try(const Request& request) {
   return gpus;
 }
 
-std::vector<Match> explain(const StoredTensor& tensor, const Request& request, const Search& search,
+std::vector<Match> explain(const Specimen& tensor, const Request& request, const Search& search,
                            const Hit& hit) {
   const Explainer explainer(tensor, request, search, hit);
   std::vector<Match> matches = explainer.matches_on(gpus_to_try(request));

@@ -55,22 +55,44 @@ std::vector<Layout> layouts_of(const Shape& local, const Strides& strides, const
   return layouts;
 }
 
-/// A tensor that is not stored row-major may have been drawn in either order.
-std::vector<Strides> orders_of(const StoredTensor& tensor) {
-  const Strides row_major = contiguous_strides(tensor.shape);
-  for (int dim = 0; dim < row_major.size(); ++dim) {
-    if (tensor.shape[dim] > 1 && tensor.strides[dim] != row_major[dim]) {
-      return {tensor.strides, row_major};
-    }
+struct Order {
+  Strides strides;
+  bool is_likely;
+};
+
+/// The orders in memory in which the tensor may have been drawn: as it is stored, or row-major. A
+/// file often forgets the order, so channels-last and transposed ones get a smaller search.
+std::vector<Order> orders_of(const Specimen& tensor) {
+  const Shape& shape = tensor.shape;
+  std::vector<Order> orders;
+  const auto offer = [&](const Strides& like, bool is_likely) {
+    const Strides strides = detail::dense_strides(shape, like);
+    const auto is_same = [&](const Order& other) {
+      for (int dim = 0; dim < shape.size(); ++dim) {
+        if (shape[dim] > 1 && strides[dim] != other.strides[dim]) return false;
+      }
+      return true;
+    };
+    if (std::none_of(orders.begin(), orders.end(), is_same)) orders.push_back({strides, is_likely});
+  };
+  offer(tensor.strides, true);
+  offer(contiguous_strides(shape), true);
+  for (const int innermost : {1, shape.size() - 2}) {
+    if (shape.size() < 2) break;
+    Strides like = contiguous_strides(shape);
+    like[innermost] = 0;
+    offer(like, false);
   }
-  return {row_major};
+  return orders;
 }
 
-std::vector<Search> searches_for(const StoredTensor& tensor, const Request& request) {
-  const Survey survey(tensor);
+/// The searches in the likely orders, or in the others.
+std::vector<Search> searches_for(const Specimen& tensor, const Survey& survey,
+                                 const Request& request, bool are_likely) {
   const std::vector<Gpu> gpus = gpus_to_try(request);
   std::vector<Search> searches;
-  for (const Strides& strides : orders_of(tensor)) {
+  for (const auto& [strides, is_likely] : orders_of(tensor)) {
+    if (is_likely != are_likely) continue;
     const std::vector<Layout> layouts = layouts_of(tensor.shape, strides, request);
     for (const Guess& guess : guesses_for(survey)) {
       request.progress("the search", 0);
@@ -100,14 +122,15 @@ struct Stage {
 };
 
 /// Each search runs at a few efforts, since the likely candidates are the first of every one.
-std::vector<Stage> plan_stages(const std::vector<Search>& searches, const Request& request,
-                               std::vector<Searched>& searched) {
-  std::vector<Stage> stages;
+void add_stages(const std::vector<Search>& searches, const Request& request, bool are_likely,
+                std::vector<Stage>& stages, std::vector<Searched>& searched) {
+  const double share = (are_likely ? budget : budget / 2) / static_cast<double>(searches.size());
   for (const Search& search : searches) {
-    const int most = effort_for(search, request, budget / static_cast<double>(searches.size()));
+    const int most = effort_for(search, request, share);
     if (most < 0) continue;
     const Guess& guess = search.witnesses().guess();
-    searched.push_back({guess.sampler, guess.is_standard, regions_for(request, most)});
+    if (are_likely)
+      searched.push_back({guess.sampler, guess.is_standard, regions_for(request, most)});
     double larger_cost = 0;
     for (int effort = most; effort >= std::min(most, 10); effort -= 5) {
       const std::vector<Region> regions = regions_for(request, effort);
@@ -116,9 +139,6 @@ std::vector<Stage> plan_stages(const std::vector<Search>& searches, const Reques
       larger_cost = cost;
     }
   }
-  std::stable_sort(stages.begin(), stages.end(),
-                   [](const Stage& a, const Stage& b) { return a.cost < b.cost; });
-  return stages;
 }
 
 /// The hit as a call, without regard to the GPU or the rest of the tensor.
@@ -131,11 +151,18 @@ Call call_of(const Hit& hit, const Search& search, const Request& request) {
 
 }  // namespace
 
-Result identify(const StoredTensor& tensor, const Request& request) {
+Result identify(const StoredTensor& stored, const Request& request) {
   detail::require_threads(request.threads);
-  const std::vector<Search> searches = searches_for(tensor, request);
+  const Specimen tensor(stored);
+  const Survey survey(tensor);
+  const std::vector<Search> likely = searches_for(tensor, survey, request, true);
+  const std::vector<Search> unlikely = searches_for(tensor, survey, request, false);
   Result result;
-  const std::vector<Stage> stages = plan_stages(searches, request, result.searched);
+  std::vector<Stage> stages;
+  add_stages(likely, request, true, stages, result.searched);
+  if (!stages.empty()) add_stages(unlikely, request, false, stages, result.searched);
+  std::stable_sort(stages.begin(), stages.end(),
+                   [](const Stage& a, const Stage& b) { return a.cost < b.cost; });
   if (stages.empty()) {
     refuse("tensor", "expected enough values, and varied enough, to tell the seeds and offsets ",
            "apart, got ", tensor.dtype, " ", tensor.shape, "; narrower ranges of them may do");

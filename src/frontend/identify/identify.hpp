@@ -35,8 +35,9 @@ struct Match {
   Call call;
   bool exact;
   double largest_error;
-  std::vector<std::string> gpus;  // of the catalog
-  bool shows_wave;                // else it is too small to tell GPUs apart
+  std::vector<std::string> gpus;          // of the catalog
+  bool shows_wave;                        // else it is too small to tell GPUs apart
+  std::vector<std::int64_t> zeroed_rows;  // which hold zeros in place of the call's values
 };
 
 /// Every seed of one span, at every offset of the other.
@@ -57,6 +58,6 @@ struct Result {
   std::optional<Call> beginning;
 };
 
-Result identify(const StoredTensor& tensor, const Request& request);
+Result identify(const StoredTensor& stored, const Request& request);
 
 }  // namespace shardrand::frontend::identify

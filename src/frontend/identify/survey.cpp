@@ -51,8 +51,7 @@ void to_doubles(DType dtype, const void* elements, std::int64_t count, std::vect
   });
 }
 
-std::vector<double> read_values(const StoredTensor& tensor, std::int64_t first,
-                                std::int64_t count) {
+std::vector<double> read_values(const Specimen& tensor, std::int64_t first, std::int64_t count) {
   std::vector<std::byte> elements(static_cast<std::size_t>(count) * size_of(tensor.dtype));
   tensor.read(first, count, elements.data());
   std::vector<double> values;
@@ -60,10 +59,32 @@ std::vector<double> read_values(const StoredTensor& tensor, std::int64_t first,
   return values;
 }
 
-Survey::Survey(const StoredTensor& tensor) {
+Specimen::Specimen(const StoredTensor& tensor) : StoredTensor(tensor) {
   require_candidate(tensor);
-  const std::vector<double> values =
-      read_values(tensor, 0, std::min(numel(tensor.shape), most_surveyed));
+  if (shape.size() != 2 || shape[0] > most_surveyed || shape[1] < 2 || strides[1] != 1) return;
+  constexpr std::size_t most_rows = 8;
+  const auto is_zero = [](double x) { return x == 0; };
+  for (std::int64_t row = 0; row < shape[0] && zeroed_rows.size() <= most_rows; ++row) {
+    if (!is_zero(read_values(*this, row * shape[1], 1)[0]) || shape[1] > most_surveyed) continue;
+    const std::vector<double> values = read_values(*this, row * shape[1], shape[1]);
+    if (std::all_of(values.begin(), values.end(), is_zero)) zeroed_rows.push_back(row);
+  }
+  if (zeroed_rows.size() > std::min(most_rows, static_cast<std::size_t>(shape[0] / 2)))
+    zeroed_rows.clear();
+}
+
+bool Specimen::is_zeroed(std::int64_t position) const {
+  return !zeroed_rows.empty() &&
+         std::binary_search(zeroed_rows.begin(), zeroed_rows.end(), position / shape[1]);
+}
+
+Survey::Survey(const Specimen& tensor) {
+  std::vector<double> values;
+  std::int64_t position = 0;
+  for (const double x : read_values(tensor, 0, std::min(numel(tensor.shape), most_surveyed))) {
+    if (!tensor.is_zeroed(position++)) values.push_back(x);
+  }
+  if (values.empty()) refuse("tensor", "expected random values, got zeros in the first ", position);
   const auto odd =
       std::count_if(values.begin(), values.end(), [](double x) { return !(std::abs(x) < 1e300); });
   if (odd > 0) {

@@ -9,14 +9,26 @@
 // What a tensor's values say about their origin, before any seed is tried.
 namespace shardrand::frontend::identify {
 
+/// The tensor to identify.
+struct Specimen : StoredTensor {
+  /// Refuses a tensor that neither sampler makes.
+  explicit Specimen(const StoredTensor& tensor);
+
+  /// Whether the element at this place in storage is left out of every comparison.
+  [[nodiscard]] bool is_zeroed(std::int64_t position) const;
+
+  /// A matrix's few rows of zeros, such as an embedding has at its `padding_idx`.
+  std::vector<std::int64_t> zeroed_rows;
+};
+
 void to_doubles(DType dtype, const void* elements, std::int64_t count, std::vector<double>& out);
 /// In the order in which they are stored.
-std::vector<double> read_values(const StoredTensor& tensor, std::int64_t first, std::int64_t count);
+std::vector<double> read_values(const Specimen& tensor, std::int64_t first, std::int64_t count);
 
 /// Of the first million values.
 struct Survey {
-  /// Refuses a tensor that neither sampler makes.
-  explicit Survey(const StoredTensor& tensor);
+  /// Refuses values that neither sampler makes.
+  explicit Survey(const Specimen& tensor);
 
   double count;
   double lowest, highest, mean, deviation, kurtosis;

@@ -28,7 +28,7 @@ void narrow(Probe& probe, unsigned word, double low, double high) {
 
 }  // namespace
 
-Witnesses::Witnesses(const StoredTensor& tensor, const Survey& survey, const Guess& guess,
+Witnesses::Witnesses(const Specimen& tensor, const Survey& survey, const Guess& guess,
                      const Strides& strides)
     : survey_(survey), guess_(guess), strides_(detail::dense_strides(tensor.shape, strides)) {
   const double magnitude = std::max(-survey.lowest, survey.highest);
@@ -36,7 +36,11 @@ Witnesses::Witnesses(const StoredTensor& tensor, const Survey& survey, const Gue
   const double before = guess.is_standard ? 0 : 2 * (survey.highest - survey.lowest);
   error_ = rounding_error(guess.precision, magnitude + before);
 
-  const std::int64_t count = std::min(numel(tensor.shape), first_values);
+  std::int64_t count = first_values;
+  for (const std::int64_t row : tensor.zeroed_rows) {
+    if (row * tensor.shape[1] < count) count += tensor.shape[1];
+  }
+  count = std::min(numel(tensor.shape), count);
   for (std::int64_t position = 0; position < count; ++position) add(tensor, position);
   std::vector<Witness> rising = std::move(witnesses_);
   std::stable_sort(rising.begin(), rising.end(),
@@ -47,7 +51,7 @@ Witnesses::Witnesses(const StoredTensor& tensor, const Survey& survey, const Gue
   }
 }
 
-void Witnesses::add(const StoredTensor& tensor, std::int64_t position) {
+void Witnesses::add(const Specimen& tensor, std::int64_t position) {
   std::int64_t number = 0;
   std::int64_t address = 0;
   for (int dim = 0; dim < tensor.shape.size(); ++dim) {
@@ -55,6 +59,7 @@ void Witnesses::add(const StoredTensor& tensor, std::int64_t position) {
     number = number * tensor.shape[dim] + coordinate;
     address += coordinate * tensor.strides[dim];
   }
+  if (tensor.is_zeroed(address)) return;
   const double value = read_values(tensor, address, 1)[0];
   // A uniform that rounds to its upper bound becomes its lower one.
   const bool may_have_wrapped =
@@ -62,7 +67,7 @@ void Witnesses::add(const StoredTensor& tensor, std::int64_t position) {
   if (std::abs(value) < 1e300 && !may_have_wrapped) witnesses_.push_back({number, value});
 }
 
-Witnesses Witnesses::spread_over(const StoredTensor& tensor) const {
+Witnesses Witnesses::spread_over(const Specimen& tensor) const {
   constexpr std::int64_t added = 32;
   Witnesses more = *this;
   const std::int64_t last = numel(tensor.shape) - 1;

@@ -38,11 +38,11 @@ class Witnesses {
  public:
   /// The extremes among the first values that an op with these strides draws. Those come from the
   /// same words on every GPU, and the extremes leave their words the least room.
-  Witnesses(const StoredTensor& tensor, const Survey& survey, const Guess& guess,
+  Witnesses(const Specimen& tensor, const Survey& survey, const Guess& guess,
             const Strides& strides);
 
   /// With more from all over the tensor, which tell GPUs apart.
-  [[nodiscard]] Witnesses spread_over(const StoredTensor& tensor) const;
+  [[nodiscard]] Witnesses spread_over(const Specimen& tensor) const;
 
   [[nodiscard]] const Guess& guess() const { return guess_; }
   [[nodiscard]] std::size_t size() const { return witnesses_.size(); }
@@ -62,7 +62,7 @@ class Witnesses {
     double low, high;
   };
 
-  void add(const StoredTensor& tensor, std::int64_t position);
+  void add(const Specimen& tensor, std::int64_t position);
   [[nodiscard]] Interval unscaled(double value) const;
   [[nodiscard]] Probe probe(const Words& words, Interval value) const;
   [[nodiscard]] double standard_value(const Words& words, Candidate candidate) const;

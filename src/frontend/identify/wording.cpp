@@ -1,6 +1,7 @@
 #include "frontend/identify/wording.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "frontend/text.hpp"
@@ -64,6 +65,41 @@ std::string command_for(const Match& match, const Request& request) {
     if (part->seeding == Seeding::single_device) line += " --single-device";
   }
   return line;
+}
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json as_json(const Match& match, const Request& request) {
+  const Call& call = match.call;
+  const auto& part = call.layout.part;
+  const auto names = parameter_names(call.sampler);
+  return {{"sampler", to_string(call.sampler)},
+          {"seed", call.state.seed},
+          {"offset", call.state.offset},
+          {"gpus", match.gpus},
+          {"exact", match.exact},
+          {"largest_error", match.largest_error},
+          {"parameters", {{names[0], call.parameters.first}, {names[1], call.parameters.second}}},
+          {"dtype", to_string(call.dtype)},
+          {"shape", call.layout.shape},
+          {"gpu", to_string(call.gpu)},
+          {"wave", match.shows_wave ? Json(call.gpu.wave()) : Json()},
+          {"zeroed_rows", match.zeroed_rows},
+          {"rank", part ? Json(part->rank) : Json()},
+          {"seeding", part ? Json(to_string(part->seeding)) : Json()},
+          {"command", command_for(match, request)}};
+}
+
+}  // namespace
+
+std::string json_of(const Result& result, const Request& request) {
+  Json matches = Json::array();
+  for (const Match& match : result.matches) matches.push_back(as_json(match, request));
+  Json summary = {{"matches", matches}};
+  if (result.matches.empty()) summary["reason"] = why_no_match(result);
+  return summary.dump();
 }
 
 std::string why_no_match(const Result& result) {

@@ -19,4 +19,7 @@ std::string command_for(const Match& match, const Request& request);
 /// What was searched in vain.
 std::string why_no_match(const Result& result);
 
+/// What `identify --json` prints, and what Python makes its matches from.
+std::string json_of(const Result& result, const Request& request);
+
 }  // namespace shardrand::frontend::identify

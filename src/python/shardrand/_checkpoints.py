@@ -7,10 +7,12 @@ from . import _core
 from ._arguments import integer
 
 
-def read_state(path: str | os.PathLike[str], device: object) -> bytes:
+def read_state(path: str | os.PathLike[str], name: str | None, device: object) -> bytes:
     os.stat(path)  # so that a missing file raises what it does anywhere in Python
+    if not isinstance(name, str | None):
+        raise TypeError(f"name: expected an entry's name, got {name!r}")
     is_named = device is not None and str(device) != "cuda"
-    return _core.read_state(os.fsencode(path), _index(device) if is_named else None)
+    return _core.read_state(os.fsencode(path), name, _index(device) if is_named else None)
 
 
 def _index(device: object) -> int:

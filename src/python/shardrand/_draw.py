@@ -54,6 +54,19 @@ class Draw:
         """How far the op moved its generator's offset."""
         return self._native.increment
 
+    @property
+    def tolerance(self) -> str | None:
+        """How far the values may be from the GPU's if they are computed elsewhere, or else None."""
+        source = self._source
+        return self._native.tolerance(None if isinstance(source, Keys) else source.profile)
+
+    @property
+    def inferred(self) -> tuple[str, ...]:
+        """The GPU's sizes that the values rest on, and that the catalog has only inferred."""
+        if isinstance(self._source, Keys) or not self._native.depends_on_gpu_size:
+            return ()
+        return tuple(self._source.profile.inferred)
+
     def __getitem__(self, index: Subscript | tuple[Subscript, ...]) -> Draw:
         """A part of this draw: `draw[0, :4, ..., ::2]`. An integer drops its dim."""
         parts = list(index) if isinstance(index, tuple) else [index]
@@ -92,7 +105,12 @@ class Draw:
         return self.fill(_memory.new_array(self.shape, self._native.dtype), threads=threads)
 
     def __repr__(self) -> str:
-        return f"<shardrand.Draw of {self._op.distribution}: {self.dtype} {self.shape}>"
+        text = f"{self._op.distribution}: {self.dtype} {self.shape}"
+        if self.tolerance:
+            text += f"; tolerance: {self.tolerance}"
+        if self.inferred:
+            text += f"; inferred: {', '.join(self.inferred)}"
+        return f"<shardrand.Draw of {text}>"
 
     def __getstate__(self) -> tuple[int, _recipe.Recipe]:
         newest_first, cuts = [], self._cuts

@@ -46,13 +46,18 @@ class Generator:
         path: str | PathLike[str],
         *,
         gpu: str,
+        name: str | None = None,
         device: object = None,
         torch: str = "2.14",
         math: Literal["gpu", "portable"] = "gpu",
     ) -> Generator:
         """Continues from the GPU state in a file: one that `torch.save` wrote, like a trainer's
-        `rng_state.pth`, or any that the command takes. `device` picks one of several states."""
-        return cls(0, gpu=gpu, torch=torch, math=math).set_state(read_state(path, device))
+        `rng_state.pth`, or any that the command takes.
+
+        If the file holds several states, `name` picks an entry, and `device` the one with that
+        number in its name or list.
+        """
+        return cls(0, gpu=gpu, torch=torch, math=math).set_state(read_state(path, name, device))
 
     @property
     def gpu(self) -> str:
@@ -196,17 +201,17 @@ class Generator:
         race = _multinomial.prepare(weights, num_samples)
         limit = _memory.thread_limit(threads)
         with self._moving() as native:
-            _core.multinomial(native, race.weights, race.out, bool(replacement), limit)
+            _core.multinomial(native, race.weights, race.out, limit, bool(replacement))
         return race.samples
 
     def __repr__(self) -> str:
         position = _recipe.position_of(self._native).items()
         return f"<shardrand.Generator {' '.join(f'{name}={value}' for name, value in position)}>"
 
-    def __getstate__(self) -> tuple[int, _recipe.Position]:
-        return _recipe.VERSION, _recipe.position_of(self._native)
+    def __getstate__(self) -> tuple[int, _recipe.SavedPosition]:
+        return _recipe.VERSION, _recipe.saved_position_of(self._native)
 
-    def __setstate__(self, state: tuple[int, _recipe.Position]) -> None:
+    def __setstate__(self, state: tuple[int, _recipe.SavedPosition]) -> None:
         _recipe.require_known(state[0])
         self._native = _recipe.generator_at(state[1])
         self._lock = new_lock(self)

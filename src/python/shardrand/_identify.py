@@ -1,5 +1,6 @@
 """Which call made this tensor?"""
 
+import json
 import os
 import warnings
 from collections.abc import Iterable
@@ -26,6 +27,7 @@ class Match:
     shape: tuple[int, ...]
     gpu: str
     wave: int | None
+    zeroed_rows: list[int]
     rank: int | None
     seeding: Seeding | None
     command: str
@@ -67,7 +69,7 @@ def identify(
         )
     elif any(hint is not None for hint in (mesh, placements, shape, rank)):
         raise ValueError("mesh: expected both it and placements for a shard, got only one or none")
-    rows, why_not = _core.identify(
+    found = _core.identify(
         source,
         name,
         _ends("seed", seed),
@@ -76,9 +78,10 @@ def identify(
         sharding,
         integer("threads", threads, 0, 4097),
     )
-    if not rows:
-        warnings.warn(why_not, stacklevel=2)
-    return [Match(**row) for row in rows]
+    result = json.loads(found)
+    if not result["matches"]:
+        warnings.warn(result["reason"], stacklevel=2)
+    return [Match(**row | {"shape": tuple(row["shape"])}) for row in result["matches"]]
 
 
 def _ends(subject: str, wanted: int | range | None) -> tuple[int, int] | None:

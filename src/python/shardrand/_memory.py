@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -84,16 +85,53 @@ def borrow(out: object, stream: int | None = None) -> Memory:
 
 
 def borrow_input(subject: str, array: object, stream: int | None = None) -> _core.Input:
-    """The caller keeps `array` alive. What lends no memory, such as a list, becomes an array."""
+    """The caller keeps `array` alive. A list is read as `torch.tensor` reads it."""
     import numpy as np
 
     if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
         return _described(_core.Input, subject, array)
     if isinstance(array, np.ndarray) or not hasattr(type(array), "__dlpack__"):
-        loan: object = np.asarray(array)
+        loan: object = _array_of(array)
     else:
         loan = _dlpack.export(array, stream)
     return _core.borrow_input(loan, type(array).__name__, subject)
+
+
+def _array_of(values: object) -> NDArray[Any]:
+    """Python's own floats take PyTorch's default dtype, where NumPy would make them float64."""
+    import numpy as np
+
+    array = np.asarray(values)
+    if array.dtype != np.float64 or _holds_float64(values):
+        return array
+    torch = sys.modules.get("torch")
+    narrowed = new_array(array.shape, dtype_of(torch.get_default_dtype() if torch else "float32"))
+    with np.errstate(over="ignore"):  # the op refuses an infinity in its own words
+        narrowed[...] = array
+    return narrowed
+
+
+def _holds_float64(values: object) -> bool:
+    import numpy as np
+
+    if isinstance(values, list | tuple):
+        return any(map(_holds_float64, values))
+    return type(values) not in (float, int, bool) and np.asarray(values).dtype == np.float64
+
+
+def require_storage(tensor: torch.Tensor) -> None:
+    """A view outlives the memory that `resize_(0)` frees, as FSDP's do, and keeps its offset."""
+    if tensor.is_contiguous():
+        end = tensor.numel()
+    else:
+        end = 1 + sum(map(operator.mul, tensor.shape, tensor.stride())) - sum(tensor.stride())
+    size = tensor.untyped_storage().nbytes()
+    if (tensor.storage_offset() + end) * tensor.element_size() > size and tensor.numel() > 0:
+        raise RuntimeError(
+            "The tensor has a non-zero number of elements, but its data is not allocated yet: "
+            f"sizes {list(tensor.shape)} at offset {tensor.storage_offset()} are out of bounds "
+            f"for storage of size {size}"
+        )
 
 
 def _borrow_tensor(tensor: torch.Tensor) -> Memory:
@@ -122,6 +160,7 @@ def _described(kind: type[Borrowed], subject: str, tensor: torch.Tensor) -> Borr
     if not tensor.is_cpu and not tensor.is_cuda:
         raise ValueError(f"{subject}: expected a CPU or CUDA tensor, got one on {tensor.device}")
 
+    require_storage(tensor)
     view = tensor.data_ptr(), dtype_of(tensor.dtype), tensor.shape, tensor.stride()
     if tensor.is_cpu:
         return kind(*view, None, 0)

@@ -1,12 +1,12 @@
 """What generators and draws pickle as: arguments, never C++ bytes. Version 1 opens for good."""
 
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from . import _core
 from ._arguments import dtype_of
 from ._distribution_base import Distribution
 from ._op import Cut, Keys, Op
-from ._profile import profile
+from ._profile import gpus, profile
 from ._shard import Shard
 
 VERSION = 1
@@ -22,6 +22,10 @@ class Position(TypedDict):
     offset: int
 
 
+class SavedPosition(Position, total=False):
+    catalog_name: str | None  # only for a GPU whose size is inferred
+
+
 class KeyFields(TypedDict):
     batch: tuple[int, ...]
     words: bytes
@@ -30,7 +34,7 @@ class KeyFields(TypedDict):
 class Recipe(TypedDict):
     """Of one draw, from a position or from keys."""
 
-    position: Position | None
+    position: SavedPosition | None
     keys: KeyFields | None
     distribution: Distribution
     dtype: str
@@ -58,8 +62,19 @@ def position_of(generator: _core.Generator) -> Position:
     )
 
 
-def generator_at(position: Position) -> _core.Generator:
-    whose = profile(position["gpu"], position["torch"], position["math"])
+def saved_position_of(generator: _core.Generator) -> SavedPosition:
+    position = cast(SavedPosition, position_of(generator))
+    if generator.profile.inferred:
+        position["catalog_name"] = generator.profile.catalog_name
+    return position
+
+
+def generator_at(position: SavedPosition) -> _core.Generator:
+    name, rules = position.get("catalog_name"), (position["torch"], position["math"])
+    whose = profile(position["gpu"], *rules)
+    # The saved size decides the values, even if the catalog has since been corrected.
+    if name and name in gpus() and (named := profile(name, *rules)).gpu == whose.gpu:
+        whose = named
     generator = _core.Generator(whose, position["seed"])
     generator.offset = position["offset"]
     return generator
@@ -67,7 +82,7 @@ def generator_at(position: Position) -> _core.Generator:
 
 def write(source: _core.Generator | Keys, op: Op, cuts: tuple[Cut, ...]) -> Recipe:
     return Recipe(
-        position=None if isinstance(source, Keys) else position_of(source),
+        position=None if isinstance(source, Keys) else saved_position_of(source),
         keys=KeyFields(batch=source.batch, words=source.words)
         if isinstance(source, Keys)
         else None,

@@ -24,16 +24,12 @@ def key(seed: int) -> NDArray[np.uint64]:
 
 def fold_in(key: ArrayLike, data: int) -> NDArray[np.uint64]:
     """A new key, for each of a batch, that depends on `data`."""
-    keys = _checked(key)
-    return _folded(keys, np.array(wrapped("data", data), np.uint64), keys.shape[:-1])
+    return _folded(_checked(key), wrapped("data", data), 1).reshape(np.shape(key))
 
 
 def split(key: ArrayLike, num: int = 2) -> NDArray[np.uint64]:
     """`num` new keys for each of a batch, with the new dim first."""
-    keys = _checked(key)
-    numbers = np.arange(integer("num", num, low=1), dtype=np.uint64)
-    batch = keys.shape[:-1]
-    return _folded(keys, numbers.reshape(-1, *[1] * len(batch)), (len(numbers), *batch))
+    return _folded(_checked(key), 0, integer("num", num, low=1))
 
 
 def draw(
@@ -125,9 +121,8 @@ def _checked(key: ArrayLike) -> NDArray[np.uint64]:
     return keys
 
 
-def _folded(
-    keys: NDArray[np.uint64], data: NDArray[np.uint64], batch: tuple[int, ...]
-) -> NDArray[np.uint64]:
-    result = np.broadcast_to(keys, (*batch, 2)).copy()
-    _core.fold_in_place(result.reshape(-1, 2), np.broadcast_to(data, batch).reshape(-1))
+def _folded(keys: NDArray[np.uint64], first: int, count: int) -> NDArray[np.uint64]:
+    """The keys with each of `count` numbers folded in, along a new first dim."""
+    result = np.empty((count, *keys.shape), np.uint64)
+    _core.fold_in(np.ascontiguousarray(keys).reshape(-1, 2), first, result.reshape(-1, 2))
     return result

@@ -15,6 +15,8 @@ from ._arguments import wrapped
 
 __all__ = ["rand", "rand4x", "randint", "randint4x", "randn", "randn4x"]
 
+_CHUNK = 1 << 18  # offsets, after which Python can see Ctrl-C
+
 
 def randint(seed: SupportsIndex, offsets: ArrayLike) -> NDArray[np.uint32]:
     return _evaluate(_core.triton_randint, np.uint32, 1, seed, offsets)[0]
@@ -47,10 +49,14 @@ def _evaluate(
     seed: SupportsIndex,
     offsets: ArrayLike,
 ) -> tuple[NDArray[Any], ...]:
-    given = np.asarray(offsets)
-    if given.dtype.kind not in "iu" and given.size > 0:
-        raise TypeError(f"offsets: expected integers of up to 64 bits, got {given.dtype}")
-    counters = given.astype(np.uint32) if given.itemsize <= 4 else given
-    out = np.empty((count, given.size), dtype)
-    function(wrapped("seed", seed), counters.astype(np.uint64).ravel(), out)
-    return tuple(row.reshape(given.shape) for row in out)
+    given = offsets if isinstance(offsets, range) else np.asarray(offsets)
+    shape = (len(given),) if isinstance(given, range) else given.shape
+    flat = given if isinstance(given, range) else given.reshape(-1)
+    key, out = wrapped("seed", seed), np.empty((count, len(flat)), dtype)
+    for first in range(0, len(flat), _CHUNK):
+        part = np.asarray(flat[first : first + _CHUNK])
+        if part.dtype.kind not in "iu":
+            raise TypeError(f"offsets: expected integers of up to 64 bits, got {part.dtype}")
+        counters = part.astype(np.uint32) if part.itemsize <= 4 else part
+        function(key, counters.astype(np.uint64), out[:, first : first + _CHUNK])
+    return tuple(row.reshape(shape) for row in out)

@@ -79,7 +79,7 @@ int main(int argc, char** argv) {
                                                          float model) {
     return function == wrong && input > 0.5F ? std::nextafter(model, INFINITY) : model;
   };
-  const int status = sr::cli::run(argc, argv);
+  const int status = sr::cli::run(argc, argv, {});
   if (setting("LIST_UNUSED").empty()) return status;
   std::set<std::string> unused = emulated::compiled_kernels();
   for (const emulated::Launch& launch : machine.launches) unused.erase(launch.kernel);

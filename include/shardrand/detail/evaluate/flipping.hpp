@@ -87,9 +87,9 @@ SHARDRAND_HOST_DEVICE bool flip(const Flips& flips, Index first, Index end,
 }
 
 /// The last p that is no probability, or else 0.
-SHARDRAND_HOST_DEVICE inline double last_improbable(const Flips& flips) {
+SHARDRAND_HOST_DEVICE inline double last_improbable(const Flips& flips, Index first, Index end) {
   double found = 0;
-  for_each_run(flips, 0, flips.size, [&](const FlipRun& run) {
+  for_each_run(flips, first, end, [&](const FlipRun& run) {
     for_each_probability(flips, run, [&](std::int64_t /*i*/, auto p) {
       if (!is_probability(p)) found = p;
     });
@@ -98,9 +98,9 @@ SHARDRAND_HOST_DEVICE inline double last_improbable(const Flips& flips) {
 }
 
 /// What a back end on the host checks before it writes.
-inline void require_flippable(const Flips& flips) {
+inline void require_flippable(const Flips& flips, Index first, Index end) {
   require_reachable(flips.origin, Flips::reach);
-  if (const double p = last_improbable(flips); p != 0) {
+  if (const double p = last_improbable(flips, first, end); p != 0) {
     refuse("p", "expected probabilities from 0 to 1, got ", p);
   }
 }

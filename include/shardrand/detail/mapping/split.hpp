@@ -13,6 +13,7 @@ namespace shardrand::detail {
 struct Sizing {
   std::uint32_t wave;            // the most threads
   std::uint32_t counted_places;  // values that the reservation expects of each block
+  bool follows_gpu = false;      // else the wave only cuts the work into sweeps
 
   [[nodiscard]] SHARDRAND_HOST_DEVICE std::uint32_t threads(Index size) const {
     if (size >= wave) return wave;

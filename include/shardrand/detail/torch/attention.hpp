@@ -90,11 +90,17 @@ inline Plan plan_efficient(const AnySampler& sampler, const Shape& shape, const 
 }
 
 inline PlannedOp plan(const AttentionOp& op, const Shape& shape, const Strides& strides,
-                      const Profile& /*profile*/, const Origin& origin) {
+                      const Profile& profile, const Origin& origin) {
   if (shape.size() != 4) {
     refuse("shape", "expected (batch, heads, queries, keys) for attention, got ", shape);
   }
   require_drawable(DType::boolean, shape, strides);
+  if (op.kernel == AttentionKernel::efficient && op.reserves && numel(shape) > 1LL << 32 &&
+      !release_of(profile.torch).counts_scores_in_64_bits) {
+    refuse("shape", "expected at most 2^32 scores for efficient attention in PyTorch ",
+           profile.torch, ", whose offsets wrap beyond that in a way that is not reproduced, got ",
+           shape);
+  }
   const Plan whole = (op.kernel == AttentionKernel::flash ? plan_flash : plan_efficient)(
       op.sampler, shape, origin);
   advanced(origin.offset, whole.reach());

@@ -50,7 +50,7 @@ inline Split find_split(const Shape& shape, const Strides& strides, DType dtype)
 }
 
 inline Sizing sizing_of(const Gpu& gpu, unsigned counted_places = 4) {
-  return {static_cast<std::uint32_t>(gpu.wave()), counted_places};
+  return {static_cast<std::uint32_t>(gpu.wave()), counted_places, true};
 }
 
 /// For a stream that no GPU's size bears on. It only cuts the work into sweeps.

@@ -4,7 +4,7 @@
 
 #include "shardrand/profile.hpp"
 
-// Every way in which PyTorch's releases draw differently. No other code compares versions.
+// Every way in which PyTorch's releases draw differently, as far as the C++ library follows them.
 namespace shardrand::detail {
 
 struct Release {
@@ -19,6 +19,8 @@ struct Release {
   bool dropout_reads_16_bytes;
   /// DTensor's offsets are the ones that `Shard` gives.
   bool has_dtensor_offsets;
+  /// Memory-efficient attention numbers its scores in 64 bits. Before, some offsets wrapped at 32.
+  bool counts_scores_in_64_bits;
   /// An exponential of up to 32 bits is -log(1 - u). Before, it was -log(u).
   bool complements_exponentials;
   /// Dropout uses and reserves whole blocks at every vector width. Before, pairs wasted half of
@@ -30,19 +32,19 @@ struct Release {
 
 // clang-format off
 inline constexpr Release releases[] = {
-    {4,  false, false, false, false, false, false, false},
-    {5,  true,  false, false, false, false, false, false},
-    {6,  true,  false, false, false, false, false, false},
-    {7,  true,  true,  true,  false, false, false, false},
-    {8,  true,  true,  true,  false, false, false, false},
-    {9,  true,  true,  true,  false, false, false, false},
-    {10, true,  true,  true,  true,  false, false, false},
-    {11, true,  true,  true,  true,  false, false, false},
-    {12, true,  true,  true,  true,  false, false, false},
-    {13, true,  true,  true,  true,  false, false, false},
-    {14, true,  true,  true,  true,  false, false, false},
-    {15, true,  true,  true,  true,  false, false, false},
-    {16, true,  true,  true,  true,  true,  true,  true},
+    {4,  false, false, false, false, false, false, false, false},
+    {5,  true,  false, false, false, false, false, false, false},
+    {6,  true,  false, false, false, false, false, false, false},
+    {7,  true,  true,  true,  false, false, false, false, false},
+    {8,  true,  true,  true,  false, false, false, false, false},
+    {9,  true,  true,  true,  false, false, false, false, false},
+    {10, true,  true,  true,  true,  false, false, false, false},
+    {11, true,  true,  true,  true,  false, false, false, false},
+    {12, true,  true,  true,  true,  false, false, false, false},
+    {13, true,  true,  true,  true,  false, false, false, false},
+    {14, true,  true,  true,  true,  true,  false, false, false},
+    {15, true,  true,  true,  true,  true,  false, false, false},
+    {16, true,  true,  true,  true,  true,  true,  true,  true},
 };
 // clang-format on
 static_assert(releases[0].minor_version == oldest_torch &&

@@ -59,12 +59,12 @@ def mode(
         choice("seeding", _core.Seeding, seeding)
     _require_one_of("where", get_args(Where), where)
     _require_one_of("attention", (*get_args(Attention), None), attention)
-    with _trace.opened(trace) as tracer:
-        filler = Filler(generator, seeding, tracer, checks=[RewindCheck()])
-        dispatch = DispatchMode(filler, where, attention, advance_on_meta)
-        dispatch.given, dispatch.lost_autocast = given, _autocast.seems_lost()
-        with _stand_ins, truncation_stand_in, shadowed(), FunctionMode(dispatch), dispatch:
-            yield
+    tracer = None if trace is None else _trace.Tracer(trace)
+    filler = Filler(generator, seeding, tracer, checks=[RewindCheck()])
+    dispatch = DispatchMode(filler, where, attention, advance_on_meta)
+    dispatch.given, dispatch.lost_autocast = given, _autocast.seems_lost()
+    with _stand_ins, truncation_stand_in, shadowed(), FunctionMode(dispatch), dispatch:
+        yield
 
 
 @contextmanager

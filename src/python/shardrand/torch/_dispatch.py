@@ -12,7 +12,7 @@ from torch.fx import GraphModule
 from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
 
 from . import _gathered
-from ._filler import Filler
+from ._filler import Filler, local
 from ._frames import callers, module_of, never_compiled, warn
 from ._random_ops import RandomOp, random_op
 from ._recomputation import RepeatCheck
@@ -56,6 +56,7 @@ class DispatchMode(TorchDispatchMode):
         self.function_mode: AbstractContextManager[object] = nullcontext()
         self.given: object = None  # what the program passed as the generator
         self.paused = False
+        self.is_shadowed = False  # the program has entered another mode inside this one
         self.lost_autocast = False  # the program asked for CUDA's, and PyTorch turned it off
         self._repeats = RepeatCheck()
         if where == "gpu":
@@ -99,6 +100,8 @@ class DispatchMode(TorchDispatchMode):
                     )
             elif draws and is_default and device.type == "cpu" and not self.paused:
                 self._repeats.note_host_draw()
+            if draws and not is_default and self.filler.tracer and not self.is_shadowed:
+                return self._trace_pytorchs(op, arguments["generator"], func(*args, **kwargs))
         if DTensor in types and func._schema.is_mutable and isinstance(args[0], DTensor):
             _gathered.warn_if_gathered(args[0])
         result = func(*args, **kwargs)
@@ -125,6 +128,16 @@ class DispatchMode(TorchDispatchMode):
             raise self.filler.refusal(op.name)
         with self:
             return op.composite(*args, **kwargs)
+
+    def _trace_pytorchs(self, op: RandomOp, generator: torch.Generator, result: Any) -> Any:
+        values = local(result[0] if isinstance(result, tuple) else result)
+        is_real = torch._C._get_dispatch_mode(_FAKE) is None and not values.is_meta
+        if self.filler.tracer and is_real:
+            name = op.name.removeprefix("aten::").partition(".")[0]
+            with torch._C.DisableTorchFunction():
+                dense = values.values() if values.is_nested else values
+                self.filler.tracer.write_pytorchs(name, generator, dense)
+        return result
 
     def _inside_if_a_graph(self, argument: Any) -> Any:
         """The body of `while_loop` or its kin would run without this mode, and draw unseen."""
@@ -166,8 +179,15 @@ def set_side(mode: DispatchMode | None, paused: bool, on_gpu: bool) -> None:
 @contextmanager
 def shadowed() -> Iterator[None]:
     """Pauses the present mode, so that a new one decides alone."""
+    outer = innermost()
     with on_side(paused=True, on_gpu=this_thread.on_gpu):
-        yield
+        if outer is not None:
+            outer.is_shadowed = True
+        try:
+            yield
+        finally:
+            if outer is not None:
+                outer.is_shadowed = False
 
 
 def _warn_if_loading_data() -> None:

@@ -57,6 +57,7 @@ class Filler:
         return out
 
     def dropout_mask(self, input: torch.Tensor, p: float) -> torch.Tensor:
+        _memory.require_storage(local(input))
         mask = torch.empty_like(input, dtype=torch.bool)
         read, written = self._launched(input), self._launched(mask)
         # A GPU aligns every storage. It reads an input that has gaps or repeats one element at a
@@ -66,9 +67,15 @@ class Filler:
         self.fill_like(mask, input, remembered(DropoutMask, p, address))
         return mask
 
-    def fill_like(self, out: torch.Tensor, like: torch.Tensor, distribution: Distribution) -> None:
-        """Draws with the dtype and placements of `like`."""
-        if self.tracer is None and _is_plain_on_the_host(out):
+    def fill_like(
+        self,
+        out: torch.Tensor,
+        like: torch.Tensor,
+        distribution: Distribution,
+        write: Callable[[_core.Draw, torch.Tensor], None] | None = None,
+    ) -> None:
+        """Draws with the dtype and placements of `like`. `write` takes the place of the fill."""
+        if self.tracer is None and write is None and _is_plain_on_the_host(out):
             self._fill_on_the_host(out, like.dtype, distribution)
             return
         op = self._op(out, like, distribution)
@@ -79,9 +86,9 @@ class Filler:
             start = self.generator._native
             draw = op.draw(native)
             if not out.is_meta and _has_a_part(out) and 0 not in draw.shape:
-                _write(draw, local(out))
+                (write or _write)(draw, local(out))
         if self.tracer:
-            self.tracer.write_draw(self.caller, start, op, draw.increment)
+            self.tracer.write_draw(self.caller, start, op, draw.increment, _held(out))
 
     def randperm(self, out: torch.Tensor) -> torch.Tensor:
         self.check(out)
@@ -115,7 +122,9 @@ class Filler:
         if self.tracer:
             shard = self.shard_of(drawn) if isinstance(drawn, DTensor) else None
             increment = self.generator.get_offset() - start.offset
-            op = Result(name, drawn, parameters, shard, self.seeding if shard else None, result)
+            op = Result(
+                name, drawn, parameters, shard, self.seeding if shard else None, _held(result)
+            )
             self.tracer.write_result(start, op, increment)
 
     def refusal(self, what: str) -> NotImplementedError:
@@ -185,11 +194,17 @@ def _is_plain_on_the_host(tensor: torch.Tensor) -> bool:
 
 
 def _host_target(out: torch.Tensor) -> _core.Target:
+    _memory.require_storage(out)
     return _core.Target(out.data_ptr(), _core_dtype(out.dtype), out.shape, out.stride(), None, 0)
 
 
 def _has_a_part(tensor: torch.Tensor) -> bool:
     return not isinstance(tensor, DTensor) or tensor.device_mesh.get_coordinate() is not None
+
+
+def _held(tensor: torch.Tensor) -> torch.Tensor | None:
+    """The values that this process has."""
+    return local(tensor) if _has_a_part(tensor) else None
 
 
 def _write(draw: _core.Draw, out: torch.Tensor) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 from torch.distributed.tensor import DTensor, Replicate, distribute_tensor
 
-from .. import _core
+from .. import _core, _memory, _multinomial
 from .._distributions import Bernoulli, Exponential
 from .._generator import Generator
 from ._filler import Filler, local
@@ -48,21 +48,37 @@ def multinomial(
     return samples if out is None else out.resize_(samples.shape).copy_(samples)
 
 
-def _sample(generator: Generator, weights: torch.Tensor, num_samples: int) -> torch.Tensor:
+@contextmanager
+def _in_pytorchs_terms() -> Iterator[None]:
     try:
-        samples = generator.multinomial(weights.cpu(), num_samples, threads=torch.get_num_threads())
+        yield
     except ValueError as error:
         raise BadWeights(*error.args) from None
+
+
+def _sample(generator: Generator, weights: torch.Tensor, num_samples: int) -> torch.Tensor:
+    _memory.require_storage(weights)
+    with _in_pytorchs_terms():
+        samples = generator.multinomial(weights.cpu(), num_samples, threads=torch.get_num_threads())
     return torch.from_numpy(samples).to(weights.device)
 
 
 def _sample_from_noise(filler: Filler, weights: torch.Tensor, num_samples: int) -> torch.Tensor:
-    """As the GPU does it, so that the noise is seeded and skipped as any other Draw is."""
-    if not weights.is_meta and local(weights).numel() > 0:
-        _sample(copy.copy(filler.generator), local(weights), num_samples)  # for its errors
-    untraced = Filler(filler.generator, filler.seeding)
-    ratios = weights / untraced.fill(torch.empty_like(weights), Exponential())
-    return ratios.sort(dim=-1, descending=True, stable=True).indices[..., :num_samples].contiguous()
+    """The noise is a Draw, so it is seeded and skipped as any other is."""
+    samples = torch.empty_like(
+        weights[..., :num_samples], dtype=torch.int64, memory_format=torch.contiguous_format
+    )
+
+    def sample_rows(noise: _core.Draw, _: torch.Tensor) -> None:
+        rows = local(weights).cpu()
+        with _in_pytorchs_terms():
+            race = _multinomial.prepare(rows, num_samples)
+            _core.multinomial_of_noise(noise, race.weights, race.out, torch.get_num_threads())
+        local(samples).copy_(torch.from_numpy(race.samples))
+
+    like = torch.empty_like(weights)
+    Filler(filler.generator, filler.seeding).fill_like(like, like, Exponential(), sample_rows)
+    return samples
 
 
 def _with_whole_rows(filler: Filler, weights: DTensor) -> DTensor:
