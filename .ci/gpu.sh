@@ -103,7 +103,7 @@ gpu_bundle() {
   local built=$root/build/gpu-bundle-build bundle=$root/build/gpu-bundle
   local options=(SHARDRAND_CUDA=ON SHARDRAND_HIP=OFF CMAKE_SKIP_RPATH=ON
     CMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-75-real;80-real;90}")
-  install_build_tools libgtest-dev libbenchmark-dev librandom123-dev
+  install_build_tools "${test_packages[@]}"
   install_cuda || fail "the bundle needs nvcc"
   install_python
   configure_in gpu-bundle-build "${options[@]/#/-D}"

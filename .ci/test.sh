@@ -1,6 +1,6 @@
 # The three depths of ./dev test.
 
-test_packages=(libgtest-dev libbenchmark-dev librandom123-dev pkgconf)
+test_packages=(libssl-dev libgtest-dev libbenchmark-dev librandom123-dev pkgconf)
 
 # Published GPU outputs and PyTorch's own answers, for those who keep them beside the checkout.
 reference=$root/../shared/reference
@@ -90,7 +90,7 @@ unpack_arm_libraries() {
     -o Dir::State="$state" -o Dir::State::status=/dev/null -o Dir::Cache="$state")
   quietly "${apt[@]}" update || return 1
   (cd "$state" && quietly "${apt[@]}" download 'libhwy?*' libfmt-dev 'libfmt[0-9]+$' libgtest-dev \
-    libssl-dev 'libssl[0-9]+(t64)?$') || return 1
+    libxxhash-dev libssl-dev 'libssl[0-9]+(t64)?$') || return 1
   for package in "$state"/*.deb; do dpkg -x "$package" "$tools/arm64"; done
 }
 

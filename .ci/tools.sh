@@ -64,7 +64,7 @@ conda_install() {
 }
 
 install_build_tools() {
-  local packages=(libhwy-dev libfmt-dev libcli11-dev nlohmann-json3-dev libssl-dev)
+  local packages=(libhwy-dev libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev)
   have c++ || packages+=(g++)
   have cmake || packages+=(cmake)
   have ninja || packages+=(ninja-build)

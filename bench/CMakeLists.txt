@@ -3,9 +3,9 @@ shardrand_require(hwy 1.0.3 hwy::hwy)
 
 add_executable(shardrand_bench main.cpp cpu_cases.cpp gpu_cases.cpp identify_cases.cpp
   peer_cases.cpp)
-target_include_directories(shardrand_bench PRIVATE . ${PROJECT_SOURCE_DIR}/src/cpu)
+target_include_directories(shardrand_bench PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(shardrand_bench
-  PRIVATE shardrand_cli shardrand_frontend benchmark::benchmark hwy::hwy)
+  PRIVATE shardrand_cli benchmark::benchmark hwy::hwy)
 target_compile_definitions(shardrand_bench PRIVATE
   SHARDRAND_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 shardrand_warnings(shardrand_bench)

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "bench/cases.hpp"
+#include "cpu/simd/on_target.hpp"
 #include "drawing.hpp"
 #include "harness.hpp"
-#include "on_target.hpp"
 #include "shardrand/shardrand.hpp"
 
 namespace bench {
@@ -94,7 +94,7 @@ void add_awkward_layouts() {
   add_draw("rand-two-of-three", part(sr::Uniform{}, {large / 2, 3}, {{}, {0, 2}}));
   add_draw("rand-column", part(sr::Uniform{}, {1 << 20, 1000}, {{}, {7, 8}}));
   add_draw("rand-one-wide-shard", [](sr::Generator& generator) {
-    const sr::Shape shape{4 * large - 1};  // uneven, so its last tooth is short
+    const sr::Shape shape{4 * large - 1};  // uneven, so its last run is short
     return generator.draw(sr::Uniform{}, DType::float32, shape)
         .shard({shape, {4}, {sr::strided_shard(0, large)}, 0});
   });

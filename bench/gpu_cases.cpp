@@ -4,8 +4,9 @@
 
 #include "bench/cases.hpp"
 #include "bench/entries.hpp"
-#include "frontend/gpu_runtime.hpp"
 #include "harness.hpp"
+#include "instruments/device.hpp"
+#include "shardrand/fill.hpp"
 
 namespace bench {
 namespace {
@@ -13,8 +14,8 @@ namespace {
 namespace sr = shardrand;
 using sr::cli::Drawing;
 using sr::cli::sized;
-using sr::frontend::Device;
-using sr::frontend::Work;
+using sr::instruments::Device;
+using sr::instruments::Work;
 
 class GpuCases {
  public:
@@ -59,9 +60,9 @@ class GpuCases {
         for (std::int64_t i = 0; i < count; ++i) {
           draws.push_back(drawing.next(generator));
           views.emplace_back(static_cast<sr::BFloat16*>(out) + i * size, sr::Shape{size});
-          if (!as_list) device->fill(draws.back(), views.back());
+          if (!as_list) sr::fill(device->backend(), draws.back(), views.back());
         }
-        if (as_list) device->fill(draws, views);
+        if (as_list) sr::fill(device->backend(), draws, views);
       };
     };
     add(as_list ? "many:one-list" : "many:single-calls", sr::DType::bfloat16, count * size,
@@ -75,7 +76,7 @@ class GpuCases {
         const auto out = device->allocate(static_cast<std::size_t>(size) * size_of(dtype));
         const std::vector<Work> works{work_for(out.get())};
         for ([[maybe_unused]] auto iteration : state) {
-          const sr::cli::Timings timings = sr::cli::measure(*device, works, 0.1)[0];
+          const auto timings = sr::instruments::measure(*device, works, 0.1)[0];
           state.SetIterationTime(timings.hot.seconds);
           state.counters["cold_seconds"] = timings.cold.seconds;
         }
@@ -102,7 +103,7 @@ void add_gpu_cases() {
   for (const sr::Vendor vendor : {sr::Vendor::nvidia, sr::Vendor::amd}) {
     std::shared_ptr<Device> device;
     try {
-      device = sr::frontend::gpu_runtime(vendor).open();
+      device = sr::instruments::open_gpu(vendor);
     } catch (const sr::Error& error) {
       benchmark::AddCustomContext("skipped " + to_string(vendor), error.what());
       continue;

@@ -3,16 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "frontend/identify/identify.hpp"
+#include "cpu/simd/on_target.hpp"
 #include "harness.hpp"
-#include "on_target.hpp"
+#include "identify/identify.hpp"
 #include "shardrand/cpu.hpp"
 
 namespace bench {
 namespace {
 
 namespace sr = shardrand;
-namespace id = sr::frontend::identify;
+namespace id = sr::identify;
 
 constexpr std::int64_t candidates = 1 << 26;
 
@@ -23,11 +23,11 @@ void add_search(const std::string& name, const Distribution& distribution, std::
   std::vector<float> values(static_cast<std::size_t>(numel(shape)));
   sr::Generator generator(sr::Gpu::named("h100-sxm"), -1);
   fill(sr::Cpu{}, generator, distribution, sr::View{values, shape});
-  const sr::frontend::StoredTensor tensor{
-      sr::DType::float32, shape, contiguous_strides(shape),
-      [values](std::int64_t first, std::int64_t count, void* out) {
-        std::memcpy(out, values.data() + first, static_cast<std::size_t>(count) * sizeof(float));
-      }};
+  const sr::io::StoredTensor tensor{sr::DType::float32, shape, contiguous_strides(shape),
+                                    [values](std::int64_t first, std::int64_t count, void* out) {
+                                      std::memcpy(out, values.data() + first,
+                                                  static_cast<std::size_t>(count) * sizeof(float));
+                                    }};
   constexpr std::uint64_t last = candidates - 1;
   for (const bool by_seeds : {true, false}) {
     id::Request request;

@@ -1,4 +1,4 @@
-"""Turns the measurements of `./dev bench` into results.md and results.svg.
+"""Turns the measurements of `./dev bench` into results.md.
 
 Usage: report.py MEASUREMENTS_FOLDER OUTPUT_FOLDER
 """
@@ -9,8 +9,6 @@ import sys
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-
-from chart import ratio_chart
 
 SMALL, LARGE = 2**16, 2**24
 SIZES = {SMALL: "2^16", 2**20: "2^20", LARGE: "2^24"}
@@ -210,27 +208,13 @@ def processor() -> str:
     return f"{fields['model name']} (family {fields.get('cpu family')})"
 
 
-def chart(suffixes: dict[str, str], rates: Rates) -> str:
-    groups = {}
-    for instructions, suffix in suffixes.items():
-        groups[f"{instructions}, as a multiple of oneMKL on {instructions}"] = [
-            (row.label.removesuffix(", float32, 2^24"), rates[row.ours] / rates[row.peer])
-            for row in beside_mkl(suffix)[:5]
-            if row.peer in rates
-        ]
-    return ratio_chart(f"2^24 float32 values, one thread, {processor()}", groups, "oneMKL")
-
-
 def main(measured: Path, out: Path) -> None:
     context = json.loads((measured / "cpu.json").read_text())["context"]
     rates = best_rates(*(measured / f"{run}.json" for run in ("cpu", "avx2", "python")))
     widest = INSTRUCTION_SETS.get(context["shardrand_target"], context["shardrand_target"])
     suffixes = {"AVX2": "-avx2"} if (measured / "avx2.json").exists() else {}
     suffixes = {widest: ""} | suffixes
-    peer = ""
-    if "mkl_version" in context:
-        (out / "results.svg").write_text(chart(suffixes, rates))
-        peer = f" oneMKL is {context['mkl_version']}.\n\n![Speed beside oneMKL](results.svg)"
+    peer = f" oneMKL is {context['mkl_version']}." if "mkl_version" in context else ""
     (out / "results.md").write_text(
         "# CPU results\n\n"
         "Written by `./dev bench`; [benchmarks.md](benchmarks.md) gives the method. "

@@ -12,9 +12,9 @@ endif()
 
 if(TARGET shardrand_cpu AND
    (SHARDRAND_CLI OR SHARDRAND_TESTS OR SHARDRAND_BENCH OR SHARDRAND_PYTHON))
-  add_subdirectory(frontend)
-  add_subdirectory(cli)
-  add_subdirectory(fit_sine)
+  foreach(folder IN ITEMS io runtime instruments identify cli fit_sine)
+    add_subdirectory(${folder})
+  endforeach()
   if(SHARDRAND_PYTHON)
     add_subdirectory(python)
   endif()

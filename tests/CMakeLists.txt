@@ -2,13 +2,7 @@ shardrand_require(GTest 1.11 GTest::gtest_main)
 shardrand_require(hwy 1.0.3 hwy::hwy)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
-if(NOT RANDOM123_INCLUDE_DIR)
-  FetchContent_Declare(random123 GIT_REPOSITORY https://github.com/DEShawResearch/random123
-                       GIT_TAG v1.14.0 GIT_SHALLOW ON SOURCE_SUBDIR headers-only)
-  FetchContent_MakeAvailable(random123)
-  set(RANDOM123_INCLUDE_DIR ${random123_SOURCE_DIR}/include)
-endif()
+shardrand_require_header(random123 Random123/philox.h https://github.com/DEShawResearch/random123 v1.14.0)
 
 # Tests spend longer being compiled than being run.
 add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
@@ -21,8 +15,7 @@ if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   target_compile_definitions(test_support PUBLIC SHARDRAND_SANITIZED)
 endif()
 target_include_directories(test_support PUBLIC support)
-target_include_directories(test_support SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(test_support PUBLIC shardrand_core GTest::gtest PRIVATE OpenSSL::Crypto)
+target_link_libraries(test_support PUBLIC shardrand_core shardrand_random123 GTest::gtest PRIVATE OpenSSL::Crypto)
 shardrand_warnings(test_support)
 
 add_library(conformance OBJECT
@@ -47,6 +40,6 @@ function(shardrand_add_test name)
                        TEST_PREFIX "${arg_PREFIX}" PROPERTIES LABELS ${name})
 endfunction()
 
-foreach(folder IN ITEMS core headers cpu gpu frontend cli compatibility consumers docs)
+foreach(folder IN ITEMS core headers cpu gpu extension tools cli compatibility consumers docs)
   add_subdirectory(${folder})
 endforeach()

@@ -27,16 +27,16 @@ class Case:
     peer: str | None = None
 
 
-NORMAL = r"StrandKernel.*NativeNormal.*StoreI"
+NORMAL = r"ChainKernel.*NativeNormal.*StoreI"
 PEER = r"TorchStyleKernel.*CurandPhiloxE"
 CASES = [
-    Case("float32 uniform", r"StrandKernel.*14UniformSamplerIf", 4, 16, peer=PEER + "fLb0"),
+    Case("float32 uniform", r"ChainKernel.*14UniformSamplerIf", 4, 16, peer=PEER + "fLb0"),
     Case("float32 normal", NORMAL + "f", 4, 28, peer=PEER + "fLb1"),
     Case("bfloat16 normal", NORMAL + ".*BFloat16", 2, 28, peer=PEER + ".*BFloat16ELb1"),
     Case("bfloat16 normal, a block for each value", NORMAL + ".*BFloat16", 2, 84, 1),
-    Case("Keyed float32 uniform", r"StrandKernel.*KeyedUniformSamplerIf.*StoreIf", 4, 18),
-    Case("Keyed bfloat16 normal", r"StrandKernel.*KeyedNormalSamplerIf.*BFloat16", 2, 45),
-    Case("Dropout mask of float32", r"StrandKernel.*PackedMappingILj4", 1, 18),
+    Case("Keyed float32 uniform", r"ChainKernel.*KeyedUniformSamplerIf.*StoreIf", 4, 18),
+    Case("Keyed bfloat16 normal", r"ChainKernel.*KeyedNormalSamplerIf.*BFloat16", 2, 45),
+    Case("Dropout mask of float32", r"ChainKernel.*PackedMappingILj4", 1, 18),
     Case("Typed draw: add normal noise to float32", "perturb", 4, 37),
     Case("Typed draw: dropout of float32", "apply_dropout", 4, 23),
     Case("`Engine::next_block`, for each word", "engine_blocks", 4, 13),

@@ -1,57 +1,102 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
+#include "shardrand/detail/backends/cpu.hpp"
 #include "shardrand/detail/torch/multinomial.hpp"
-#include "shardrand/draw.hpp"
-#include "shardrand/generator.hpp"
+#include "shardrand/fill.hpp"
 #include "shardrand/keys.hpp"
-#include "shardrand/state.hpp"
-#include "shardrand/view.hpp"
 
-// The CPU back end. Link `shardrand::cpu`.
+// The CPU back end, and the ops that sort, which only it has. Link `shardrand::cpu`.
 namespace shardrand {
-
-/// Threads live only as long as one fill, so fills may run concurrently, and after `fork()`.
-struct Cpu {
-  int threads = 0;  ///< At most this many; 0 for one per available core. Never changes a value.
-};
-
-/// Writes the draw's elements to a view of the same dtype and shape, with any strides.
-void fill(const Cpu& cpu, const Draw& draw, const View& out);
-
-/// Fills each view from its draw, sharing the threads among small ones. The result is that of one
-/// call for each, in order, but a pair that is refused stops all of them.
-void fill(const Cpu& cpu, const std::vector<Draw>& draws, const std::vector<View>& views);
-
-/// Adds `increment`, a multiple of 4, to an offset tensor in host memory.
-void advance(const Cpu& cpu, const StateTensors& state, std::uint64_t increment);
 
 /// `torch.randperm` of the length of a 1-D view. It sorts, so it is not a Draw: it cannot be sliced
 /// or sharded, and takes about 16 bytes of memory per element.
-void randperm(const Cpu& cpu, Generator& generator, const View& out);
+inline void randperm(const Cpu& cpu, Generator& generator, const View& out) {
+  if (out.shape().size() != 1) {
+    detail::refuse("shape", "expected one dim for randperm, got ", out.shape());
+  }
+  const auto permutation = detail::plan_permutation(generator, out.dtype(), out.shape()[0]);
+  const auto shuffle = [&](std::uint64_t* sorted, std::size_t begin, std::size_t end) {
+    detail::shuffle_tie(sorted, begin, end, permutation.ties.loaded());
+  };
+  detail::argsort(cpu, permutation.sort_keys, permutation.key_bits, shuffle, out);
+  generator.reserve(permutation.increment);
+}
 
-/// `out.bernoulli_(p)`: each element is 1 with its own probability. `p` is floating, and broadcasts
-/// to the shape of `out`. The strides of both bear on the values, as they do in PyTorch. `p` may
-/// be `out` itself, but may not overlap it otherwise.
-void bernoulli(const Cpu& cpu, Generator& generator, const ConstView& p, const View& out);
+namespace detail {
+
+inline void sample(const Cpu& cpu, const ConstView& weights, const std::vector<Plan>& noise,
+                   const View& out, TieOrder ties = TieOrder::of_topk) {
+  write_samples(top_ratios(cpu, weights, noise, static_cast<Index>(out.shape().end()[-1])), ties,
+                out);
+}
+
+}  // namespace detail
 
 /// `torch.multinomial` of one row of weights, or of a matrix of rows. `out` is int64, and the
 /// length of its rows is the number of samples. Several samples with replacement are refused.
-void multinomial(const Cpu& cpu, Generator& generator, const ConstView& weights, const View& out,
-                 bool replacement = false);
+inline void multinomial(const Cpu& cpu, Generator& generator, const ConstView& weights,
+                        const View& out, bool replacement = false) {
+  detail::require_multinomial(weights, out, replacement);
+  const Strides strides =
+      detail::strides_like(weights.shape(), detail::unflipped(weights.strides()));
+  Generator moved = generator;
+  const Draw noise = moved.draw(Exponential{}, weights.dtype(), weights.shape(), strides);
+  detail::sample(cpu, weights, {detail::plan_of(noise)}, out);
+  generator = moved;
+}
 
-/// From a draw of `Exponential{}` that has the weights' dtype and shape, such as one rank's rows of
-/// what a generator's `multinomial` would draw.
-void multinomial(const Cpu& cpu, const Draw& noise, const ConstView& weights, const View& out);
+/// This form takes a draw of `Exponential{}` with the weights' dtype and shape, such as one rank's
+/// rows of what a generator's `multinomial` would draw.
+inline void multinomial(const Cpu& cpu, const Draw& noise, const ConstView& weights,
+                        const View& out) {
+  detail::require_multinomial(weights, out, false);
+  detail::plan_of(noise).require_no_inputs();
+  if (noise.dtype() != weights.dtype() || noise.shape() != weights.shape()) {
+    detail::refuse("noise", "expected the weights' ", weights.dtype(), " ", weights.shape(),
+                   ", got ", noise.dtype(), " ", noise.shape());
+  }
+  detail::sample(cpu, weights, {detail::plan_of(noise)}, out);
+}
 
 /// Each row gets what a call of its own would, from its own generator. Rows may share one.
-void multinomial(const Cpu& cpu, const std::vector<Generator*>& generators,
-                 const ConstView& weights, const View& out);
+inline void multinomial(const Cpu& cpu, const std::vector<Generator*>& generators,
+                        const ConstView& weights, const View& out) {
+  detail::require_multinomial(weights, out, false);
+  const Shape& shape = weights.shape();
+  if (Shape{generators.size(), shape[shape.size() - 1]} != shape) {
+    detail::refuse("generators", "expected one for each row of a matrix, got ", generators.size(),
+                   " for ", shape);
+  }
+  std::map<Generator*, Generator> moved;
+  std::vector<detail::Plan> noise;
+  noise.reserve(generators.size());
+  for (Generator* generator : generators) {
+    if (generator == nullptr) detail::refuse("generators", "expected one for each row, got null");
+    Generator& copy = moved.try_emplace(generator, *generator).first->second;
+    noise.push_back(detail::plan_of(copy.draw(Exponential{}, weights.dtype(), {shape[1]})));
+  }
+  detail::sample(cpu, weights, noise, out);
+  for (const auto& [generator, copy] : moved) *generator = copy;
+}
 
-/// From one key for each row, whose samples then depend on no other row. The batch has the shape of
-/// the weights without their last dim. PyTorch has no such op.
-void multinomial(const Cpu& cpu, const KeyBatch& keys, const ConstView& weights, const View& out);
+/// This form takes one key for each row, whose samples then depend on no other row. The batch has
+/// the shape of the weights without their last dim. PyTorch has no such op.
+inline void multinomial(const Cpu& cpu, const KeyBatch& keys, const ConstView& weights,
+                        const View& out) {
+  detail::require_multinomial(weights, out, false);
+  const Shape& shape = weights.shape();
+  const bool is_matrix = shape.size() == 2;
+  if (keys.shape != (is_matrix ? Shape{shape[0]} : Shape{})) {
+    detail::refuse("key", "expected one for each row of ", shape, ", got a batch of ", keys.shape);
+  }
+  const std::uint64_t* fields = keys.keys != nullptr ? &keys.keys->seed : nullptr;
+  const Shape batch = is_matrix ? Shape{shape[0], 1} : Shape{1};
+  const auto noise = detail::plan_keyed(detail::keyed_noise_sampler(), shape, fields, batch);
+  detail::sample(cpu, weights, {noise.plan}, out, detail::TieOrder::by_column);
+}
 
 }  // namespace shardrand

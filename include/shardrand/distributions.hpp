@@ -5,7 +5,8 @@
 
 #include "shardrand/version.hpp"
 
-// PyTorch's samplers, with its parameter names and defaults. Parameters are checked when drawn.
+// PyTorch's distributions, with its parameter names and defaults. Parameters are checked when
+// drawn.
 namespace shardrand {
 
 /// `rand` and `uniform_`: [low, high). Floating and complex dtypes.
@@ -46,6 +47,10 @@ struct Geometric {
 struct Bernoulli {
   double p = 0.5;
 };
+
+/// `torch.bernoulli(p)`, whose `fill` takes the probabilities as an input. Elements are numbered in
+/// row-major order. Floating, integer and bool dtypes.
+struct TensorBernoulli {};
 
 /// `randint` and `random_(low, high)`: integers in [low, high). With `std::nullopt` for `high`, up
 /// to and including the largest that the dtype counts to. Floating, integer and bool dtypes.

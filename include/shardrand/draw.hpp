@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "shardrand/detail/index/memory_order.hpp"
-#include "shardrand/detail/plan.hpp"
+#include "shardrand/detail/plan/plan.hpp"
 #include "shardrand/detail/torch/op.hpp"
 #include "shardrand/dtype.hpp"
 #include "shardrand/shape.hpp"
@@ -36,7 +36,8 @@ class Draw {
  public:
   [[nodiscard]] SHARDRAND_HOST_DEVICE DType dtype() const { return plan_.dtype(); }
   [[nodiscard]] SHARDRAND_HOST_DEVICE const Shape& shape() const { return plan_.shape(); }
-  /// Those of the tensor that was drawn. A part of it has no gaps, and keeps the order of its dims.
+  /// The strides of the tensor that was drawn. A part of it has no gaps, and keeps the order of its
+  /// dims.
   [[nodiscard]] SHARDRAND_HOST_DEVICE const Strides& strides() const { return strides_; }
   [[nodiscard]] SHARDRAND_HOST_DEVICE std::int64_t numel() const { return plan_.numel(); }
   /// How far the op moved its generator's offset.
@@ -72,6 +73,7 @@ class Draw {
 #ifdef SHARDRAND_DEVICE_PASS
     assert(number >= 0 && number < numel() && (plan_.parts() == 2) == detail::is_complex<T>);
 #else
+    plan_.require_no_inputs();
     if (number < 0 || number >= numel()) {
       detail::refuse("index", "expected an element of ", shape(), ", got number ", number);
     }

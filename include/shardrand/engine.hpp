@@ -119,7 +119,8 @@ class Engine {
 #endif
 
  private:
-  // Of the eight in `a` and `b`. An index would be an address, and move them out of registers.
+  // This picks one of the eight words in `a` and `b`. An index would be an address, and move them
+  // out of registers.
   SHARDRAND_HOST_DEVICE static constexpr Block four_words_from(unsigned first, Block a,
                                                                Block b) noexcept {
     if ((first & 2) != 0) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
@@ -37,21 +38,13 @@ class Error : public std::runtime_error {
 
 namespace detail {
 
-inline std::string shortest_text(double value) {
-  char digits[32];
-  for (int precision = 6; precision <= 17; ++precision) {
-    std::snprintf(digits, sizeof digits, "%.*g", precision, value);
-    if (std::strtod(digits, nullptr) == value) break;
-  }
-  return digits;
-}
-
 template <class T>
 std::string text(const T& part) {
   if constexpr (std::is_convertible_v<const T&, std::string_view>) {
     return std::string(part);
   } else if constexpr (std::is_floating_point_v<T>) {
-    return shortest_text(part);
+    char digits[32];
+    return {digits, std::to_chars(digits, digits + sizeof digits, part).ptr};
   } else if constexpr (std::is_integral_v<T>) {
     return std::to_string(part);
   } else {

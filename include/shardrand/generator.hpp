@@ -23,7 +23,7 @@ namespace shardrand {
 class Generator;
 
 namespace detail {
-inline Origin origin_of(const Generator& generator);
+inline PhiloxState philox_state_of(const Generator& generator);
 }
 
 /// PyTorch's CUDA generator. It only does offset arithmetic: each op becomes a Draw, in constant
@@ -80,9 +80,9 @@ class Generator {
   template <class Distribution>
   Draw draw(const Distribution& distribution, DType dtype, const Shape& shape,
             const Strides& strides) {
-    const auto op = detail::rule(distribution, dtype, profile_);
-    Draw whole = detail::draw_of(detail::Traits<Distribution>::name,
-                                 detail::plan(op, shape, strides, profile_, origin()));
+    const auto op = rule_of(distribution, dtype);
+    Draw whole = detail::draw_of(detail::name_of<Distribution>,
+                                 plan(op, shape, strides, profile_, philox_state()));
     state_.offset += whole.increment();
     return whole;
   }
@@ -97,25 +97,31 @@ class Generator {
   template <class Distribution>
   Draw draw(const Distribution& distribution, DType dtype, const Shard& owner, Seeding seeding,
             const Strides& strides) {
-    const auto op = detail::rule(distribution, dtype, profile_);
-    const char* name = detail::Traits<Distribution>::name;
+    const auto op = rule_of(distribution, dtype);
+    const char* name = detail::name_of<Distribution>;
     const Draw local = seeding == Seeding::dtensor
                            ? detail::draw_of(name, plan_dtensor(op, dtype, owner, strides))
-                           : detail::draw_of(name, detail::plan(op, owner.global_shape(), strides,
-                                                                profile_, origin()))
+                           : detail::draw_of(name, plan(op, owner.global_shape(), strides, profile_,
+                                                        philox_state()))
                                  .shard(owner);
     reserve(local.increment());
     return local;
   }
 
  private:
-  friend detail::Origin detail::origin_of(const Generator& generator);
+  friend detail::PhiloxState detail::philox_state_of(const Generator& generator);
+
+  template <class Distribution>
+  [[nodiscard]] auto rule_of(const Distribution& distribution, DType dtype) const {
+    using detail::rule;
+    return rule(distribution, dtype, profile_);
+  }
 
   void require_host_state() const {
     if (tensors_) detail::refuse("state", "expected a generator with its own, got state tensors");
   }
 
-  [[nodiscard]] detail::Origin origin() const {
+  [[nodiscard]] detail::PhiloxState philox_state() const {
     if (tensors_) return {0, state_.offset, tensors_->seed(), tensors_->offset()};
     return {state_.seed, state_.offset};
   }
@@ -126,7 +132,7 @@ class Generator {
     detail::require_dtensor_offsets(profile_.torch);
     detail::require_drawable(dtype, owner.global_shape(), strides);
     return detail::plan_local(op, owner.local_shape(), strides, detail::ShardAccess::offsets(owner),
-                              profile_, origin());
+                              profile_, philox_state());
   }
 
   Profile profile_;
@@ -136,11 +142,11 @@ class Generator {
 
 namespace detail {
 
-inline Origin origin_of(const Generator& generator) { return generator.origin(); }
+inline PhiloxState philox_state_of(const Generator& generator) { return generator.philox_state(); }
 
 inline PlannedPermutation plan_permutation(const Generator& generator, DType dtype,
                                            std::int64_t length) {
-  return plan_permutation(dtype, length, generator.profile(), origin_of(generator));
+  return plan_permutation(dtype, length, generator.profile(), philox_state_of(generator));
 }
 
 }  // namespace detail
@@ -148,59 +154,6 @@ inline PlannedPermutation plan_permutation(const Generator& generator, DType dty
 /// Moves the generator as `randperm` would, in constant time.
 inline void skip_randperm(Generator& generator, DType dtype, std::int64_t length) {
   generator.reserve(detail::plan_permutation(generator, dtype, length).increment);
-}
-
-namespace detail {
-
-/// Calls `fill_from(draw)`, and moves the generator only if that returns.
-template <class Distribution, class Fill>
-void draw_in_place(Generator& generator, const Distribution& distribution, const View& out,
-                   const Fill& fill_from) {
-  static_assert(!std::is_same_v<Distribution, DropoutMask>,
-                "a mask depends on dropout's input: use generator.draw() with that, then fill");
-  Generator moved = generator;
-  fill_from(moved.draw(distribution, out.dtype(), out.shape(), out.strides()));
-  generator = moved;
-}
-
-/// Likewise calls `flip(flips)`, unless there are none.
-template <class Flip>
-void flip_in_place(Generator& generator, const ConstView& p, const View& out, const Flip& flip) {
-  const Flips flips = plan_flips(p, out, generator.profile().gpu.vendor(), origin_of(generator));
-  if (flips.size == 0) return;
-  flip(flips);
-  generator.reserve(Flips::reach);
-}
-
-}  // namespace detail
-
-/// Draws with the view's dtype, shape and strides and fills it, as PyTorch's in-place ops do.
-template <class Backend, class Distribution>
-void fill(const Backend& backend, Generator& generator, const Distribution& distribution,
-          const View& out) {
-  detail::draw_in_place(generator, distribution, out,
-                        [&](const Draw& draw) { fill(backend, draw, out); });
-}
-
-template <class Backend>
-void rand(const Backend& backend, Generator& generator, const View& out) {
-  fill(backend, generator, Uniform{}, out);
-}
-
-template <class Backend>
-void randn(const Backend& backend, Generator& generator, const View& out) {
-  fill(backend, generator, Normal{}, out);
-}
-
-/// Adds the generator's relative offset to its offset tensor, after the fills issued so far, and
-/// restarts the relative offset at 0. In a captured graph, call it once at the end.
-template <class Backend>
-void advance(const Backend& backend, Generator& generator) {
-  if (!generator.tensors()) {
-    detail::refuse("state", "expected a generator with state tensors, got one with its own state");
-  }
-  advance(backend, *generator.tensors(), generator.offset());
-  generator.set_offset(0);
 }
 
 }  // namespace shardrand

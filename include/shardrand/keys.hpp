@@ -41,7 +41,7 @@ SHARDRAND_HOST_DEVICE constexpr Key fold_in(const Key& key, std::uint64_t data) 
 /// `count` new keys for each of `keys`, with the new dim first.
 inline std::vector<Key> split(const std::vector<Key>& keys, std::int64_t count = 2) {
   std::vector<Key> result;
-  const std::size_t most = result.max_size() / detail::greater<std::size_t>(keys.size(), 1);
+  const std::size_t most = result.max_size() / detail::maximum<std::size_t>(keys.size(), 1);
   if (count < 1 || static_cast<std::size_t>(count) > most) {
     detail::refuse("split", "expected 1 to ", most, " keys, got ", count);
   }
@@ -62,7 +62,7 @@ template <class Distribution>
 [[nodiscard]] Draw draw(const Key& key, const Distribution& distribution, DType dtype,
                         const Shape& shape) {
   return detail::draw_of(
-      detail::Traits<Distribution>::name,
+      detail::name_of<Distribution>,
       detail::plan_keyed(detail::keyed_rule(distribution, dtype), shape, {key.seed, key.offset}));
 }
 
@@ -73,7 +73,7 @@ template <class Distribution>
                         const Shape& shape) {
   const std::uint64_t* fields = batch.keys != nullptr ? &batch.keys->seed : nullptr;
   return detail::draw_of(
-      detail::Traits<Distribution>::name,
+      detail::name_of<Distribution>,
       detail::plan_keyed(detail::keyed_rule(distribution, dtype), shape, fields, batch.shape));
 }
 

@@ -42,7 +42,7 @@ struct Overlap {
       streams.push_back({static_cast<std::int64_t>(rank), {}, {}});
       const Draw local = Generator(profile, 0).draw(Uniform{}, dtype, owner, Seeding::dtensor);
       const detail::Plan& plan = detail::plan_of(local);
-      search.add(stream, plan.sections().origin.offset, plan.reach());
+      search.add(stream, plan.sections().state.offset, plan.reserved_words());
     }
     stream_of_rank[rank] = stream;
   }

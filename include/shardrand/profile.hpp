@@ -13,7 +13,7 @@ namespace shardrand {
 namespace detail {
 
 /// PyTorch starts threads in groups (CUDA's thread blocks) of this size.
-inline constexpr int threads_per_group = 256;
+inline constexpr int thread_block_size = 256;
 
 /// The minor versions of PyTorch 2 that have a row in detail/torch/releases.hpp.
 inline constexpr int oldest_torch = 4;
@@ -49,8 +49,8 @@ class Gpu {
     if (multiprocessors_ < 1 || multiprocessors_ > limit) {
       detail::refuse("gpu", "expected 1 to ", limit, " multiprocessors, got ", multiprocessors_);
     }
-    if (threads_ < detail::threads_per_group || threads_ > limit) {
-      detail::refuse("gpu", "expected ", detail::threads_per_group, " to ", limit,
+    if (threads_ < detail::thread_block_size || threads_ > limit) {
+      detail::refuse("gpu", "expected ", detail::thread_block_size, " to ", limit,
                      " threads per multiprocessor, got ", threads_);
     }
   }
@@ -87,7 +87,7 @@ class Gpu {
   /// The most threads that PyTorch launches. Tensors up to this many elements get the same values
   /// on every GPU of this vendor that is at least as large.
   [[nodiscard]] std::int64_t wave() const {
-    return std::int64_t{multiprocessors_} * (threads_ - threads_ % detail::threads_per_group);
+    return std::int64_t{multiprocessors_} * (threads_ - threads_ % detail::thread_block_size);
   }
 
   friend bool operator==(const Gpu& a, const Gpu& b) {

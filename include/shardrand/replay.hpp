@@ -19,7 +19,8 @@ struct PhiloxRand {
 [[nodiscard]] inline PhiloxRand philox_rand(const Profile& profile, const State& state, DType dtype,
                                             const Shape& shape) {
   const Draw draw = Generator(profile, state).draw(Uniform{}, dtype, shape);
-  return {draw, detail::sizing_of(profile.gpu).words(static_cast<detail::Index>(draw.numel()))};
+  return {draw,
+          detail::launch_size_of(profile.gpu).words(static_cast<detail::Index>(draw.numel()))};
 }
 
 namespace detail {

@@ -29,7 +29,7 @@ SHARDRAND_HOST_DEVICE inline float triton_uniform(std::uint32_t word) {
 
 /// Cosine first.
 SHARDRAND_HOST_DEVICE inline Pair<float> triton_normals(std::uint32_t first, std::uint32_t second) {
-  const float radius = scalar::nvidia_sqrt(-2 * scalar::log(greater(triton_uniform(first), 1e-7F)));
+  const float radius = scalar::nvidia_sqrt(-2 * scalar::log(maximum(triton_uniform(first), 1e-7F)));
   const Pair<float> direction = scalar::sincos<float>(0x1.921fb6p+2F * triton_uniform(second));
   return {scalar::fma(radius, direction.second, -0.0F),
           scalar::fma(radius, direction.first, -0.0F)};

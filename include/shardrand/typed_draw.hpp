@@ -21,7 +21,7 @@ namespace shardrand {
 /// T stores the draw's dtype: `bool` for a mask.
 template <class Distribution, class T>
 class TypedDraw {
-  using Pairings = typename detail::Traits<Distribution>::template Pairings<detail::StoredPart<T>>;
+  using Pairings = detail::TypedPairings<Distribution, detail::StoredPart<T>>;
   using Index = detail::Index;
 
  public:
@@ -48,12 +48,12 @@ class TypedDraw {
 #endif
     const auto first = static_cast<Index>(worker);
     const auto step = static_cast<Index>(workers);
-    const bool done = itinerary_.for_each_strands(step, [&](const detail::Strands& strands) {
+    const bool done = plan_.for_each_chains(step, [&](const detail::Chains& chains) {
       detail::visit_kind(Pairings{}, pairing_, [&](auto tag) {
         using Pairing = typename decltype(tag)::Type;
-        if constexpr (detail::has_planes<typename Pairing::Mapping>) {
-          follow<typename Pairing::Mapping>(strands, sampler_.as<typename Pairing::Sampler>(),
-                                            first, step, function);
+        if constexpr (Pairing::Mapping::has_planes) {
+          follow<typename Pairing::Mapping>(chains, sampler_.as<typename Pairing::Sampler>(), first,
+                                            step, function);
         }
       });
     });
@@ -81,17 +81,18 @@ class TypedDraw {
   static constexpr unsigned parts = detail::Parts<T>::count;
 
   static const detail::Plan& checked(const Draw& draw) {
-    const std::string_view expected = detail::Traits<Distribution>::name;
+    const std::string_view expected = detail::name_of<Distribution>;
     if (detail::distribution_of(draw) != expected || draw.dtype() != dtype_of<T>) {
       detail::refuse("draw", "expected ", expected, " in ", dtype_of<T>, ", got ",
                      detail::distribution_of(draw), " in ", draw.dtype());
     }
+    detail::plan_of(draw).require_no_inputs();
     return detail::plan_of(draw);
   }
 
   explicit TypedDraw(const detail::Plan& plan)
       : sampler_(plan.sampler()),
-        itinerary_(plan),
+        plan_(plan),
         numel_(plan.numel()),
         pairing_(find_pairing(Pairings{})) {}
 
@@ -99,15 +100,15 @@ class TypedDraw {
   [[nodiscard]] unsigned find_pairing(detail::TypeList<All...> /*list*/) const {
     const bool matches[] = {
         (sampler_.kind() == detail::kind_of<typename All::Sampler>(detail::scalar::Samplers{}) &&
-         itinerary_.mapping().template is<typename All::Mapping>())...};
+         plan_.mapping().template is<typename All::Mapping>())...};
     for (unsigned pairing = 0; pairing < sizeof...(All); ++pairing) {
       if (matches[pairing]) return pairing;
     }
-    detail::refuse("draw", "expected a sampler that its distribution's traits list, got another");
+    detail::refuse("draw", "expected a sampler that is listed with its distribution, got another");
   }
 
   template <class Mapping, class Sampler, class Function>
-  SHARDRAND_HOST_DEVICE static void follow(const detail::Strands& strands, const Sampler& sampler,
+  SHARDRAND_HOST_DEVICE static void follow(const detail::Chains& chains, const Sampler& sampler,
                                            Index worker, Index workers, Function& function) {
     // A GPU nearly always draws its own vendor's normals, so those get a sampler with no branches.
     constexpr bool any_normal = std::is_same_v<Sampler, detail::scalar::NormalSampler<float>>;
@@ -115,18 +116,18 @@ class TypedDraw {
     if constexpr (any_normal) {
       using Native = detail::NativeNormalSampler<detail::scalar::hardware::vendor>;
       if (Native::replaces(sampler)) {
-        return follow<Mapping>(strands, Native::of(sampler), worker, workers, function);
+        return follow<Mapping>(chains, Native::of(sampler), worker, workers, function);
       }
     }
 #endif
     using Sink = detail::FunctionSink<T, Mapping, Function, !any_normal>;
-    detail::follow_strands<Mapping>(strands, sampler, Sink{function}, worker, workers);
+    detail::follow_chains<Mapping>(chains, sampler, Sink{function}, worker, workers);
   }
 
   SHARDRAND_CALLS_EITHER_SIDE
   [[nodiscard]] SHARDRAND_HOST_DEVICE T element(Index number) const {
     const auto value_of = [&](unsigned part) {
-      const detail::Source source = itinerary_.source(number * parts + part);
+      const detail::BlockAndPlace source = plan_.block_and_place(number * parts + part);
       return detail::visit_kind(Pairings{}, pairing_, [&](auto tag) {
         using Sampler = typename decltype(tag)::Type::Sampler;
         return detail::value_at(sampler_.as<Sampler>(), source.block, source.place);
@@ -139,7 +140,7 @@ class TypedDraw {
   }
 
   detail::AnySampler sampler_;
-  detail::Itinerary itinerary_;
+  detail::PreparedPlan plan_;
   std::int64_t numel_;
   unsigned pairing_;  // its position in the list
 };

@@ -1,7 +1,7 @@
 shardrand_require(CLI11 2.1 CLI11::CLI11)
 shardrand_require(fmt 8 fmt::fmt-header-only)
 shardrand_require(nlohmann_json 3.10.5 nlohmann_json::nlohmann_json)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+shardrand_require_header(xxhash xxhash.h https://github.com/Cyan4973/xxHash v0.8.3)
 
 # Writes a file's text to NAME.inc, as a string literal.
 function(shardrand_embed file name)
@@ -12,27 +12,23 @@ endfunction()
 shardrand_embed(${PROJECT_SOURCE_DIR}/tests/compatibility/real_gpu_hashes.txt real_gpu_hashes)
 shardrand_embed(${PROJECT_SOURCE_DIR}/src/python/shardrand/_archives.py converter)
 
-add_library(shardrand_cli STATIC
+shardrand_tool_library(cli
   cli.cpp common_options.cpp deliver.cpp device_text.cpp diff_command.cpp distribution_command.cpp
   drawing.cpp gpus_command.cpp identify_command.cpp key_command.cpp output_file.cpp
   parameter_options.cpp plan_command.cpp randperm_command.cpp save.cpp tensor_text.cpp
   trace.cpp trace_comparison.cpp
-  bench/cases.cpp bench/command.cpp bench/measure.cpp bench/plot.cpp bench/report.cpp
+  bench/cases.cpp bench/command.cpp bench/plot.cpp bench/report.cpp
   verify/cases.cpp verify/checks.cpp verify/command.cpp)
-target_include_directories(shardrand_cli PUBLIC . .. PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(shardrand_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(shardrand_cli PRIVATE SHARDRAND_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(shardrand_cli
-  PUBLIC shardrand::cpu
-  PRIVATE shardrand_frontend CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
-          OpenSSL::Crypto)
-# Its time goes to the back ends; more optimisation would only lengthen the first build.
-target_compile_options(shardrand_cli PRIVATE $<$<CONFIG:Release>:-O1>)
-# Except in a plan, which can have a million rows.
+  PUBLIC shardrand_identify shardrand_instruments
+  PRIVATE CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json shardrand_xxhash)
+# A plan can have a million rows.
 set_source_files_properties(plan_command.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(verify/command.cpp PROPERTIES
   COMPILE_DEFINITIONS SHARDRAND_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-shardrand_warnings(shardrand_cli)
 
 add_executable(shardrand_command main.cpp)
 set_target_properties(shardrand_command PROPERTIES OUTPUT_NAME shardrand)

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "commands.hpp"
-#include "frontend/text.hpp"
+#include "io/text.hpp"
 #include "output_file.hpp"
 #include "parameter_options.hpp"
 
@@ -59,7 +59,7 @@ std::string as_typed(const std::string& text) {
 
 class CommandLine {
  public:
-  explicit CommandLine(const frontend::ArchiveReader& read_archive) : options_(read_archive) {
+  explicit CommandLine(const io::ArchiveReader& read_archive) : options_(read_archive) {
     app_.set_version_flag("--version", "shardrand " SHARDRAND_RELEASE);
     app_.footer("Example: shardrand randn --seed 7 --shape 4,64,64 --gpu l4 -o latent.npy");
     app_.get_formatter()->column_width(32);
@@ -100,7 +100,7 @@ class CommandLine {
     const Group result{
         "Output",
         {output, json, {"dry-run", "", "Do the arithmetic, and draw nothing"}, backend, threads}};
-    for (const frontend::DistributionRow& row : frontend::distribution_table()) {
+    for (const runtime::DistributionRow& row : runtime::distribution_table()) {
       Group source = generator;
       if (row.takes_keys()) source.options.insert(source.options.end(), {key, fold});
       add(row.command, row.help, [&row](const Options& options) { run_distribution(row, options); },
@@ -217,13 +217,13 @@ std::vector<std::string> with_empty_values_split(int argc, const char* const* ar
 }
 
 int report(int status, const std::string& message) {
-  std::fprintf(stderr, "shardrand: %s\n", frontend::printable(message).c_str());
+  std::fprintf(stderr, "shardrand: %s\n", io::printable(message).c_str());
   return status;
 }
 
 }  // namespace
 
-int run(int argc, const char* const* argv, const frontend::ArchiveReader& read_archive) {
+int run(int argc, const char* const* argv, const io::ArchiveReader& read_archive) {
   constexpr int failed = 1;
   constexpr int bad_input = 2;
   // These become errors from write(), after which an unfinished file can be removed.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "frontend/distribution_table.hpp"
 #include "options.hpp"
+#include "runtime/distribution_table.hpp"
 
 namespace shardrand::cli {
 
-void run_distribution(const frontend::DistributionRow& row, const Options& options);
+void run_distribution(const runtime::DistributionRow& row, const Options& options);
 void run_randperm(const Options& options);
 void run_key(const Options& options);
 void run_plan(const Options& options);

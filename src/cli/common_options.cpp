@@ -2,12 +2,10 @@
 
 #include <string>
 
-#include "frontend/cpu_device.hpp"
-#include "frontend/gpu_runtime.hpp"
-#include "frontend/numbers.hpp"
-#include "frontend/placements.hpp"
-#include "frontend/state_input.hpp"
-#include "frontend/text.hpp"
+#include "io/numbers.hpp"
+#include "io/placements.hpp"
+#include "io/state_input.hpp"
+#include "io/text.hpp"
 
 namespace shardrand::cli {
 namespace {
@@ -19,14 +17,14 @@ constexpr std::string_view default_gpu = "h100-sxm";
 
 Math parse_math(std::string_view subject, std::string_view text) {
   for (const Math math : {Math::gpu, Math::portable}) {
-    if (frontend::lower_case(text) == to_string(math)) return math;
+    if (io::lower_case(text) == to_string(math)) return math;
   }
-  frontend::expected(subject, "gpu or portable", text);
+  io::expected(subject, "gpu or portable", text);
 }
 
 Profile read_profile(const Options& options) {
-  return {Gpu::named(options.has("gpu") ? frontend::trimmed(options.text("gpu")) : default_gpu),
-          options.has("torch") ? Torch::named(frontend::trimmed(options.text("torch"))) : Torch{},
+  return {Gpu::named(options.has("gpu") ? io::trimmed(options.text("gpu")) : default_gpu),
+          options.has("torch") ? Torch::named(io::trimmed(options.text("torch"))) : Torch{},
           options.get("math", parse_math, Math::gpu)};
 }
 
@@ -36,13 +34,13 @@ void require_gpu_if(bool depends_on_it, const Options& options) {
          "gpus` lists the names, such as h100-sxm");
 }
 
-frontend::Choice read_choice(const Options& options) {
-  frontend::Choice choice;
+io::Choice read_choice(const Options& options) {
+  io::Choice choice;
   if (options.has("name")) choice.name = options.text("name");
   if (options.has("device")) {
-    std::string_view number = frontend::trimmed(options.text("device"));
-    frontend::take_prefix(number, "cuda:");
-    choice.device = frontend::parse_integer("device", number);
+    std::string_view number = io::trimmed(options.text("device"));
+    io::take_prefix(number, "cuda:");
+    choice.device = io::parse_integer("device", number);
   }
   return choice;
 }
@@ -51,49 +49,43 @@ State read_state(const Options& options) {
   options.exclude("state", {"seed", "offset"}, "the state holds both");
   options.require_for("state", {"device", "name"});
   if (options.has("state")) {
-    return frontend::parse_state(options.text("state"), read_choice(options),
-                                 options.archive_reader());
+    return io::parse_state(options.text("state"), read_choice(options), options.archive_reader());
   }
   if (!options.has("seed")) refuse("seed", "is required, unless --state is given");
-  return {options.get("seed", frontend::parse_seed),
-          options.get("offset", frontend::parse_unsigned, std::uint64_t{0})};
+  return {options.get("seed", io::parse_seed),
+          options.get("offset", io::parse_unsigned, std::uint64_t{0})};
 }
 
-frontend::Keys read_keys(const Options& options) {
+io::Keys read_keys(const Options& options) {
   options.require_for("state", {"device"});
-  frontend::Keys batch =
-      frontend::parse_keys(options.text("key"), read_choice(options), options.archive_reader());
+  io::Keys batch =
+      io::parse_keys(options.text("key"), read_choice(options), options.archive_reader());
   for (const std::string_view item :
-       options.get("fold-in", frontend::parse_list, std::vector<std::string_view>{})) {
-    const std::uint64_t data = frontend::parse_seed("fold-in", item);
+       options.get("fold-in", io::parse_list, std::vector<std::string_view>{})) {
+    const std::uint64_t data = io::parse_seed("fold-in", item);
     for (Key& key : batch.keys) key = fold_in(key, data);
   }
   return batch;
 }
 
 Sharding read_sharding(const Options& options) {
-  return {Mesh(options.get("mesh", frontend::parse_dims)),
-          options.get("placements", frontend::parse_placements),
+  return {Mesh(options.get("mesh", io::parse_dims)),
+          options.get("placements", io::parse_placements),
           options.has("single-device") ? Seeding::single_device : Seeding::dtensor};
 }
 
-Backend read_backend(const Options& options) {
-  const std::int64_t threads = options.get("threads", frontend::parse_integer, std::int64_t{0});
+runtime::Backend read_backend(const Options& options) {
+  const std::int64_t threads = options.get("threads", io::parse_integer, std::int64_t{0});
   constexpr int max_threads = 4096;
   if (threads < 0 || threads > max_threads) {
     refuse("threads", "expected 1 to ", max_threads, ", or 0 for all cores, got ", threads);
   }
-  const Cpu cpu{static_cast<int>(threads)};
-  const std::string name =
-      options.has("backend") ? frontend::lower_case(options.text("backend")) : "cpu";
-  if (name == "cpu") return {cpu, std::nullopt};
-  if (name == "cuda") return {cpu, Vendor::nvidia};
-  if (name == "hip") return {cpu, Vendor::amd};
+  const auto most = static_cast<int>(threads);
+  const std::string name = options.has("backend") ? io::lower_case(options.text("backend")) : "cpu";
+  if (name == "cpu") return {std::nullopt, most};
+  if (name == "cuda") return {Vendor::nvidia, most};
+  if (name == "hip") return {Vendor::amd, most};
   refuse("backend", "expected cpu, cuda or hip, got \"", name, "\"");
-}
-
-std::unique_ptr<frontend::Device> open_device(const Backend& backend) {
-  return backend.gpu ? frontend::gpu_runtime(*backend.gpu).open() : frontend::open_cpu(backend.cpu);
 }
 
 }  // namespace shardrand::cli

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <vector>
 
-#include "frontend/device.hpp"
-#include "frontend/key_input.hpp"
+#include "io/key_input.hpp"
 #include "options.hpp"
+#include "runtime/backend.hpp"
 #include "shardrand/cpu.hpp"
 #include "shardrand/profile.hpp"
 #include "shardrand/shard.hpp"
@@ -21,9 +20,9 @@ Profile read_profile(const Options& options);
 /// Refuses a result that depends on the GPU's size, if --gpu was left out.
 void require_gpu_if(bool depends_on_it, const Options& options);
 
-frontend::Choice read_choice(const Options& options);
+io::Choice read_choice(const Options& options);
 State read_state(const Options& options);
-frontend::Keys read_keys(const Options& options);
+io::Keys read_keys(const Options& options);
 
 struct Sharding {
   Mesh mesh;
@@ -33,13 +32,6 @@ struct Sharding {
 
 Sharding read_sharding(const Options& options);
 
-struct Backend {
-  Cpu cpu;
-  std::optional<Vendor> gpu;
-};
-
-Backend read_backend(const Options& options);
-/// Throws if it cannot run here.
-std::unique_ptr<frontend::Device> open_device(const Backend& backend);
+runtime::Backend read_backend(const Options& options);
 
 }  // namespace shardrand::cli

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "frontend/file_header.hpp"
+#include "io/file_header.hpp"
 #include "output_file.hpp"
 #include "save.hpp"
 #include "tensor_text.hpp"
@@ -30,8 +30,8 @@ void check_output(const Options& options, const Tensor& tensor) {
   if (!options.has("output")) return;
   const std::string& path = options.text("output");
   if (path.empty()) refuse("output", "expected a file name, got none");
-  frontend::file_header(path, tensor.dtype, tensor.shape);
-  if (!is_descriptor(path)) frontend::require_harmless_output(path, tensor.dtype);
+  io::file_header(path, tensor.dtype, tensor.shape);
+  if (!is_descriptor(path)) io::require_harmless_output(path, tensor.dtype);
   for (const std::string_view input : {"key", "state"}) {
     std::error_code ignored;
     if (options.has(input) && std::filesystem::equivalent(path, options.text(input), ignored)) {
@@ -43,7 +43,7 @@ void check_output(const Options& options, const Tensor& tensor) {
   if (isatty(STDOUT_FILENO) != 0) refuse("output", "expected a file or pipe, got a terminal");
 }
 
-Json summarise(const State& before, const Generator& after, const frontend::Exactness& exactness) {
+Json summarise(const State& before, const Generator& after, const runtime::Exactness& exactness) {
   const Profile& profile = after.profile();
   return {{"seed", before.seed},
           {"offset", before.offset},

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "frontend/exactness.hpp"
 #include "json.hpp"
 #include "options.hpp"
+#include "runtime/exactness.hpp"
 #include "shardrand/generator.hpp"
 #include "tensor.hpp"
 
@@ -12,7 +12,7 @@ namespace shardrand::cli {
 void check_output(const Options& options, const Tensor& tensor);
 
 /// The summary of an op that a generator drew.
-Json summarise(const State& before, const Generator& after, const frontend::Exactness& exactness);
+Json summarise(const State& before, const Generator& after, const runtime::Exactness& exactness);
 
 /// Saves, summarises or prints, as the options ask. `details` is an object, whose members follow
 /// the shape and dtype in the summary that --json and --dry-run print.

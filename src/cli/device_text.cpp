@@ -4,7 +4,7 @@
 
 namespace shardrand::cli {
 
-std::string device_text(const frontend::DeviceFacts& facts) {
+std::string device_text(const instruments::DeviceFacts& facts) {
   std::string text = fmt::format("{}: {} ({})\n ", facts.backend, facts.name, facts.software);
   if (facts.gpu) text += fmt::format(" {},", *facts.gpu);
   if (facts.threads)

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "frontend/device_facts.hpp"
+#include "instruments/device_facts.hpp"
 
 namespace shardrand::cli {
 
 /// The lines that head a report on a device.
-std::string device_text(const frontend::DeviceFacts& facts);
+std::string device_text(const instruments::DeviceFacts& facts);
 
 /// Like "1.5 GiB".
 std::string size_text(double bytes);

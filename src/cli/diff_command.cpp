@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "commands.hpp"
-#include "frontend/text.hpp"
+#include "io/text.hpp"
 #include "json.hpp"
 #include "output_file.hpp"
 #include "trace_comparison.hpp"
@@ -45,7 +45,7 @@ Outcome compare_traces(Trace first, Trace second) {
 }
 
 std::string text_of(const TraceLine& value) {
-  return frontend::printable(value.is_string() ? value.get<std::string>() : value.dump());
+  return io::printable(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
 std::string describe(const TraceLine& draw) {

@@ -1,10 +1,10 @@
 #include "drawing.hpp"
 
 #include "common_options.hpp"
-#include "frontend/dtypes.hpp"
-#include "frontend/numbers.hpp"
-#include "frontend/subscript.hpp"
-#include "frontend/text.hpp"
+#include "io/dtypes.hpp"
+#include "io/numbers.hpp"
+#include "io/subscript.hpp"
+#include "io/text.hpp"
 #include "parameter_options.hpp"
 
 namespace shardrand::cli {
@@ -13,7 +13,7 @@ namespace {
 /// Each option is a name with dashes, then a value unless it is a flag.
 Options with_options_of(std::string_view command, Options options) {
   std::string name;
-  for (const std::string_view word : frontend::split_at(command, " ")) {
+  for (const std::string_view word : io::split_at(command, " ")) {
     if (word.rfind("--", 0) == 0) {
       const std::size_t equals = word.find('=');
       name = word.substr(0, equals).substr(2);
@@ -33,8 +33,8 @@ void check_key_options(const Options& options) {
   options.exclude("key", {"strides"}, "a key's values do not depend on strides");
 }
 
-frontend::Keys read_keys_for_backend(const Options& options) {
-  frontend::Keys batch = read_keys(options);
+io::Keys read_keys_for_backend(const Options& options) {
+  io::Keys batch = read_keys(options);
   if (batch.shape.size() > 0 && read_backend(options).gpu) {
     refuse("backend", "expected cpu for a file of keys, got ", options.text("backend"));
   }
@@ -42,20 +42,20 @@ frontend::Keys read_keys_for_backend(const Options& options) {
 }
 
 Strides read_strides(const Options& options, const Op& op) {
-  return options.get("strides", frontend::parse_dims, contiguous_strides(op.shape));
+  return options.get("strides", io::parse_dims, contiguous_strides(op.shape));
 }
 
-Op read_op(const frontend::DistributionRow& row, const Options& options) {
+Op read_op(const runtime::DistributionRow& row, const Options& options) {
   options.require_for("mesh", {"placements", "rank", "single-device"});
   options.exclude("mesh", {"slice"}, "both choose a part of the whole tensor");
   Op op{read_distribution(row, options),
-        options.get("dtype", frontend::parse_dtype,
+        options.get("dtype", io::parse_dtype,
                     options.has("key") ? row.default_keyed_dtype() : row.default_dtype),
-        options.get("shape", frontend::parse_dims)};
+        options.get("shape", io::parse_dims)};
   if (options.has("mesh")) {
     const Sharding sharding = read_sharding(options);
     op.owner.emplace(op.shape, sharding.mesh, sharding.placements,
-                     options.get("rank", frontend::parse_integer));
+                     options.get("rank", io::parse_integer));
     op.seeding = sharding.seeding;
   }
   return op;
@@ -66,34 +66,33 @@ Draw draw_from(Generator& generator, const Op& op, const Strides& strides) {
                   : op.distribution->draw(generator, op.dtype, op.shape, strides);
 }
 
-Draw draw_from(const frontend::Keys& batch, const Op& op) {
+Draw draw_from(const io::Keys& batch, const Op& op) {
   const Draw whole = op.distribution->draw({batch.keys.data(), batch.shape}, op.dtype, op.shape);
   return op.owner ? whole.shard(*op.owner) : whole;
 }
 
-const frontend::DistributionRow& row_of_command(std::string_view subject,
-                                                std::string_view command) {
+const runtime::DistributionRow& row_of_command(std::string_view subject, std::string_view command) {
   std::string known;
-  for (const frontend::DistributionRow& row : frontend::distribution_table()) {
+  for (const runtime::DistributionRow& row : runtime::distribution_table()) {
     if (row.command == command) return row;
     known += (known.empty() ? "one of " : ", ") + std::string(row.command);
   }
-  frontend::expected(subject, known, command);
+  io::expected(subject, known, command);
 }
 
 Drawing::Drawing(std::string_view command, const Options& others)
     : Drawing(row_of_command("sampler", command.substr(0, command.find(' '))),
               with_options_of(command, others)) {}
 
-Drawing::Drawing(const frontend::DistributionRow& row, const Options& options)
+Drawing::Drawing(const runtime::DistributionRow& row, const Options& options)
     : row_(&row),
       op_(std::make_shared<Op>(read_op(row, options))),
-      keys_(options.has("key") ? std::make_shared<frontend::Keys>(read_keys_for_backend(options))
+      keys_(options.has("key") ? std::make_shared<io::Keys>(read_keys_for_backend(options))
                                : nullptr),
       generator_(read_profile(options), keys_ ? State{} : read_state(options)),
       strides_(read_strides(options, *op_)) {
   if (!options.has("slice")) return;
-  slice_ = frontend::parse_subscript("slice", options.text("slice"), op_->shape).ranges;
+  slice_ = io::parse_subscript("slice", options.text("slice"), op_->shape).ranges;
 }
 
 Draw Drawing::next(Generator& generator) const {

@@ -5,16 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "frontend/distribution_table.hpp"
-#include "frontend/key_input.hpp"
+#include "io/key_input.hpp"
 #include "options.hpp"
+#include "runtime/distribution_table.hpp"
+#include "shardrand/fill.hpp"
 
 // From a distribution's options to its draw.
 namespace shardrand::cli {
 
 /// The op that the options describe, apart from where its words come from.
 struct Op {
-  std::unique_ptr<frontend::Distribution> distribution;
+  std::unique_ptr<runtime::Distribution> distribution;
   DType dtype;
   Shape shape;
   std::optional<Shard> owner = std::nullopt;
@@ -22,15 +23,15 @@ struct Op {
 };
 
 void check_key_options(const Options& options);
-frontend::Keys read_keys_for_backend(const Options& options);
-Op read_op(const frontend::DistributionRow& row, const Options& options);
+io::Keys read_keys_for_backend(const Options& options);
+Op read_op(const runtime::DistributionRow& row, const Options& options);
 Strides read_strides(const Options& options, const Op& op);
 
 Draw draw_from(Generator& generator, const Op& op, const Strides& strides);
-Draw draw_from(const frontend::Keys& batch, const Op& op);
+Draw draw_from(const io::Keys& batch, const Op& op);
 
 /// The row of a subcommand, such as "randn".
-const frontend::DistributionRow& row_of_command(std::string_view subject, std::string_view command);
+const runtime::DistributionRow& row_of_command(std::string_view subject, std::string_view command);
 
 /// A subcommand that draws, read once to be drawn many times. The cases of `bench` and `verify` are
 /// written as such commands, so that each says how to repeat it.
@@ -39,7 +40,7 @@ class Drawing {
   /// `command` is like "randn --shape 4", and its options take the place of those in `others`.
   explicit Drawing(std::string_view command, const Options& others = {});
 
-  [[nodiscard]] const frontend::DistributionRow& row() const { return *row_; }
+  [[nodiscard]] const runtime::DistributionRow& row() const { return *row_; }
   [[nodiscard]] const Op& op() const { return *op_; }
   [[nodiscard]] bool is_keyed() const { return keys_ != nullptr; }
   /// As it stands before the op.
@@ -50,11 +51,11 @@ class Drawing {
   [[nodiscard]] Draw first() const;
 
  private:
-  Drawing(const frontend::DistributionRow& row, const Options& options);
+  Drawing(const runtime::DistributionRow& row, const Options& options);
 
-  const frontend::DistributionRow* row_;
+  const runtime::DistributionRow* row_;
   std::shared_ptr<const Op> op_;
-  std::shared_ptr<const frontend::Keys> keys_;
+  std::shared_ptr<const io::Keys> keys_;
   Generator generator_;
   Strides strides_;
   std::optional<std::vector<Range>> slice_;

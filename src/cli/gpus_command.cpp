@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "commands.hpp"
-#include "frontend/exactness.hpp"
 #include "json.hpp"
 #include "output_file.hpp"
+#include "runtime/exactness.hpp"
 #include "shardrand/profile.hpp"
 
 namespace shardrand::cli {
@@ -23,7 +23,7 @@ std::string without_separators(std::string_view name) {
   return joined;
 }
 
-/// Those that `--gpu WORD` could mean, those whose name holds it, or all of a vendor's.
+/// The GPUs that `--gpu WORD` could mean, those whose name holds it, or all of a vendor's.
 std::vector<KnownGpu> gpus_for(std::string_view word) {
   const std::vector<const KnownGpu*> meant = detail::gpus_matching(word);
   const std::string part = without_separators(word);
@@ -52,7 +52,7 @@ Json as_json(const std::vector<KnownGpu>& gpus) {
                     {"multiprocessors", gpu.multiprocessors},
                     {"threads_per_multiprocessor", gpu.threads_per_multiprocessor},
                     {"wave", Gpu::named(gpu.name).wave()},
-                    {"inferred", frontend::inferred_sizes(Gpu::named(gpu.name))}});
+                    {"inferred", runtime::inferred_sizes(Gpu::named(gpu.name))}});
   }
   return rows;
 }

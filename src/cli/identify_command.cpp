@@ -9,16 +9,16 @@
 
 #include "commands.hpp"
 #include "common_options.hpp"
-#include "frontend/identify/identify.hpp"
-#include "frontend/identify/wording.hpp"
-#include "frontend/tensor_input.hpp"
+#include "identify/identify.hpp"
+#include "identify/wording.hpp"
+#include "io/tensor_input.hpp"
 #include "output_file.hpp"
 #include "progress_bar.hpp"
 
 namespace shardrand::cli {
 namespace {
 
-namespace id = frontend::identify;
+namespace id = identify;
 
 template <class Parse>
 auto if_given(const Options& options, std::string_view name, Parse parse) {
@@ -28,20 +28,20 @@ auto if_given(const Options& options, std::string_view name, Parse parse) {
 id::Request read_request(const Options& options) {
   options.require_for("mesh", {"placements", "rank", "shape"});
   id::Request request;
-  request.seeds = if_given(options, "seed", frontend::parse_span);
-  request.offsets = if_given(options, "offset", frontend::parse_span);
+  request.seeds = if_given(options, "seed", io::parse_span);
+  request.offsets = if_given(options, "offset", io::parse_span);
   if (options.has("gpu")) request.gpu = read_profile(options).gpu;
   if (options.has("mesh")) {
     const Sharding sharding = read_sharding(options);
     request.sharding = {sharding.mesh, sharding.placements,
-                        if_given(options, "shape", frontend::parse_dims),
-                        if_given(options, "rank", frontend::parse_integer)};
+                        if_given(options, "shape", io::parse_dims),
+                        if_given(options, "rank", io::parse_integer)};
   }
-  request.threads = read_backend(options).cpu.threads;
+  request.threads = read_backend(options).threads;
   return request;
 }
 
-id::Result identify_with_progress(const frontend::StoredTensor& tensor, id::Request request) {
+id::Result identify_with_progress(const io::StoredTensor& tensor, id::Request request) {
   constexpr double steps = 1000;
   std::optional<ProgressBar> bar;
   std::string shown_stage;
@@ -84,8 +84,8 @@ std::string as_text(const std::vector<id::Match>& matches, const id::Request& re
   const auto line = [&](std::string_view name, const auto& value) {
     text += fmt::format("{:<9}{}\n", name, value);
   };
-  const auto names = parameter_names(call.sampler);
-  line("sampler", fmt::format("{}, {} {}, {} {}", to_string(call.sampler), names[0],
+  const auto names = parameter_names(call.function);
+  line("sampler", fmt::format("{}, {} {}, {} {}", to_string(call.function), names[0],
                               call.parameters.first, names[1], call.parameters.second));
   line("seed", call.state.seed);
   line("offset", call.state.offset);
@@ -117,8 +117,8 @@ std::string as_text(const std::vector<id::Match>& matches, const id::Request& re
 
 void run_identify(const Options& options) {
   const id::Request request = read_request(options);
-  const frontend::StoredTensor tensor =
-      frontend::open_tensor(options.text("tensor"), read_choice(options), options.archive_reader());
+  const io::StoredTensor tensor =
+      io::open_tensor(options.text("tensor"), read_choice(options), options.archive_reader());
   const id::Result result = identify_with_progress(tensor, request);
   if (options.has("json")) {
     print(json_of(result, request) + "\n");

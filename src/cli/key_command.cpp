@@ -5,12 +5,12 @@
 #include "commands.hpp"
 #include "common_options.hpp"
 #include "deliver.hpp"
-#include "frontend/numbers.hpp"
+#include "io/numbers.hpp"
 
 namespace shardrand::cli {
 namespace {
 
-Json list_keys(const frontend::Keys& batch) {
+Json list_keys(const io::Keys& batch) {
   Json pairs = Json::array();
   for (const Key& key : batch.keys) pairs.push_back({key.seed, key.offset});
   return {{"keys", std::move(pairs)}};
@@ -19,11 +19,11 @@ Json list_keys(const frontend::Keys& batch) {
 }  // namespace
 
 void run_key(const Options& options) {
-  frontend::Keys batch = read_keys(options);
+  io::Keys batch = read_keys(options);
   std::vector<std::int64_t> shape(batch.shape.begin(), batch.shape.end());
   if (options.has("split")) {
     constexpr std::int64_t max_keys = 1 << 20;
-    const std::int64_t count = options.get("split", frontend::parse_integer);
+    const std::int64_t count = options.get("split", io::parse_integer);
     if (count > max_keys / std::max<std::int64_t>(numel(batch.shape), 1)) {
       refuse("split", "expected at most ", max_keys, " keys in all, got ", count, " for each");
     }

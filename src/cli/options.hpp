@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "frontend/reader.hpp"
+#include "io/reader.hpp"
 #include "shardrand/error.hpp"
 
 namespace shardrand::cli {
@@ -23,10 +23,10 @@ struct OptionHelp {
 class Options {
  public:
   Options() = default;
-  explicit Options(frontend::ArchiveReader read_archive) : read_archive_(std::move(read_archive)) {}
+  explicit Options(io::ArchiveReader read_archive) : read_archive_(std::move(read_archive)) {}
 
   /// For the files that the options name.
-  [[nodiscard]] const frontend::ArchiveReader& archive_reader() const { return read_archive_; }
+  [[nodiscard]] const io::ArchiveReader& archive_reader() const { return read_archive_; }
 
   void set(const std::string& name, const std::string& text) { given_[name] = text; }
   [[nodiscard]] bool has(std::string_view name) const { return given_.count(name) > 0; }
@@ -65,7 +65,7 @@ class Options {
 
  private:
   std::map<std::string, std::string, std::less<>> given_;
-  frontend::ArchiveReader read_archive_;
+  io::ArchiveReader read_archive_;
 };
 
 }  // namespace shardrand::cli

@@ -7,14 +7,14 @@
 #include <string>
 #include <variant>
 
-#include "frontend/numbers.hpp"
+#include "io/numbers.hpp"
 
 namespace shardrand::cli {
 namespace {
 
-using frontend::Argument;
-using frontend::Need;
-using frontend::Parameter;
+using runtime::Argument;
+using runtime::Need;
+using runtime::Parameter;
 
 template <class Number>
 std::string text_of(Number number) {
@@ -45,17 +45,17 @@ OptionHelp help_for(const Parameter& parameter) {
 Argument read_argument(const Parameter& parameter, const Options& options) {
   const auto read = [&](auto parse) { return options.get(parameter.name, parse); };
   const Argument& kind = parameter.default_value;
-  if (std::holds_alternative<double>(kind)) return read(frontend::parse_real);
-  if (std::holds_alternative<std::uint64_t>(kind)) return read(frontend::parse_unsigned);
-  if (std::holds_alternative<AttentionKernel>(kind)) return read(frontend::parse_attention_kernel);
-  const std::int64_t integer = read(frontend::parse_integer);
+  if (std::holds_alternative<double>(kind)) return read(io::parse_real);
+  if (std::holds_alternative<std::uint64_t>(kind)) return read(io::parse_unsigned);
+  if (std::holds_alternative<AttentionKernel>(kind)) return read(runtime::parse_attention_kernel);
+  const std::int64_t integer = read(io::parse_integer);
   if (std::holds_alternative<std::int64_t>(kind)) return integer;
   return std::optional(integer);
 }
 
 }  // namespace
 
-std::vector<OptionHelp> parameter_options(const frontend::DistributionRow& row) {
+std::vector<OptionHelp> parameter_options(const runtime::DistributionRow& row) {
   std::vector<OptionHelp> offered;
   for (const Parameter& parameter : row.parameters) {
     if (parameter.need != Need::not_offered) offered.push_back(help_for(parameter));
@@ -65,7 +65,7 @@ std::vector<OptionHelp> parameter_options(const frontend::DistributionRow& row) 
 
 std::vector<OptionHelp> all_parameter_options() {
   std::vector<OptionHelp> all;
-  for (const frontend::DistributionRow& row : frontend::distribution_table()) {
+  for (const runtime::DistributionRow& row : runtime::distribution_table()) {
     for (const OptionHelp& option : parameter_options(row)) {
       const auto known = std::find_if(all.begin(), all.end(), [&](const OptionHelp& other) {
         return other.name == option.name;
@@ -80,8 +80,8 @@ std::vector<OptionHelp> all_parameter_options() {
   return all;
 }
 
-std::unique_ptr<frontend::Distribution> read_distribution(const frontend::DistributionRow& row,
-                                                          const Options& options) {
+std::unique_ptr<runtime::Distribution> read_distribution(const runtime::DistributionRow& row,
+                                                         const Options& options) {
   const auto is_given = [&](const Parameter& parameter) { return options.has(parameter.name); };
   const bool none_given = std::none_of(row.parameters.begin(), row.parameters.end(), is_given);
   std::vector<Argument> arguments;

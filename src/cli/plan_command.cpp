@@ -6,11 +6,11 @@
 
 #include "commands.hpp"
 #include "common_options.hpp"
-#include "frontend/dtypes.hpp"
-#include "frontend/exactness.hpp"
-#include "frontend/numbers.hpp"
+#include "io/dtypes.hpp"
+#include "io/numbers.hpp"
 #include "json_stream.hpp"
 #include "printer.hpp"
+#include "runtime/exactness.hpp"
 #include "shardrand/overlap.hpp"
 
 namespace shardrand::cli {
@@ -38,12 +38,12 @@ bool are_alike(const Overlap& a, const Overlap& b) {
 class Planner {
  public:
   explicit Planner(const Options& options)
-      : shape_(options.get("shape", frontend::parse_dims)), sharding_(read_sharding(options)) {
+      : shape_(options.get("shape", io::parse_dims)), sharding_(read_sharding(options)) {
     const Profile profile = read_profile(options);
-    const DType dtype = options.get("dtype", frontend::parse_dtype, DType::float32);
-    const Profile smallest{frontend::smallest_gpu(), profile.torch};
+    const DType dtype = options.get("dtype", io::parse_dtype, DType::float32);
+    const Profile smallest{runtime::smallest_gpu(), profile.torch};
     const bool needs_check = !options.has("gpu");
-    first_rank = options.get("rank", frontend::parse_integer, std::int64_t{0});
+    first_rank = options.get("rank", io::parse_integer, std::int64_t{0});
     static_cast<void>(shard_of(first_rank));
     last_rank = options.has("rank") ? first_rank : ranks() - 1;
     if (sharding_.seeding == Seeding::dtensor) {

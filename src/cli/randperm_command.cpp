@@ -3,8 +3,8 @@
 #include "commands.hpp"
 #include "common_options.hpp"
 #include "deliver.hpp"
-#include "frontend/dtypes.hpp"
-#include "frontend/numbers.hpp"
+#include "io/dtypes.hpp"
+#include "io/numbers.hpp"
 #include "shardrand/cpu.hpp"
 
 namespace shardrand::cli {
@@ -14,23 +14,24 @@ void run_randperm(const Options& options) {
        {"mesh", "placements", "rank", "single-device", "slice", "strides"}) {
     if (options.has(name)) refuse(name, "cannot be used with randperm, which sorts a whole tensor");
   }
-  const Backend backend = read_backend(options);
+  const runtime::Backend backend = read_backend(options);
   if (backend.gpu) refuse("backend", "expected cpu for randperm, got ", options.text("backend"));
-  const Shape shape = options.get("shape", frontend::parse_dims);
+  const Shape shape = options.get("shape", io::parse_dims);
   if (shape.size() != 1) refuse("shape", "expected one dim for randperm, got ", shape);
-  const DType dtype = options.get("dtype", frontend::parse_dtype, DType::int64);
+  const DType dtype = options.get("dtype", io::parse_dtype, DType::int64);
   const State state = read_state(options);
   Generator before(read_profile(options), state);
   Generator after = before;
   skip_randperm(after, dtype, shape[0]);
 
-  const Tensor tensor = tensor_in_memory(
-      dtype, shape, [&](void* out) { randperm(backend.cpu, before, View(out, dtype, shape)); });
+  const Tensor tensor = tensor_in_memory(dtype, shape, [&](void* out) {
+    randperm(Cpu{backend.threads}, before, View(out, dtype, shape));
+  });
   check_output(options, tensor);
-  frontend::Exactness exactness;
-  const bool depends_on_gpu = shape[0] > frontend::smallest_gpu().wave();
+  runtime::Exactness exactness;
+  const bool depends_on_gpu = shape[0] > runtime::smallest_gpu().wave();
   require_gpu_if(depends_on_gpu, options);
-  if (depends_on_gpu) exactness.inferred = frontend::inferred_sizes(before.profile().gpu);
+  if (depends_on_gpu) exactness.inferred = runtime::inferred_sizes(before.profile().gpu);
   deliver(options, tensor, summarise(state, after, exactness));
 }
 

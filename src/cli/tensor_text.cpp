@@ -8,8 +8,8 @@
 #include <limits>
 #include <vector>
 
-#include "frontend/chunks.hpp"
 #include "options.hpp"
+#include "runtime/chunks.hpp"
 
 namespace shardrand::cli {
 namespace {
@@ -171,7 +171,7 @@ std::string tensor_text(const Tensor& tensor) {
     if (shown > max_shown) {
       refuse("output", "is required: even abridged, ", shape, " would print ", shown, " values");
     }
-    std::vector<Range> box = frontend::whole_box(shape);
+    std::vector<Range> box = runtime::whole_box(shape);
     std::vector<char> bytes;
     read_shown(tensor, box, 0, bytes);
     std::size_t next = 0;

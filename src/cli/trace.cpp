@@ -3,17 +3,17 @@
 #include <cerrno>
 #include <cstring>
 
-#include "frontend/text.hpp"
+#include "io/text.hpp"
 
 namespace shardrand::cli {
 
-using frontend::refuse;
+using io::refuse;
 
 TraceLine Trace::next_draw() {
   std::string object;
   for (std::string text; std::getline(file_, text);) {
     ++line_;
-    const std::string_view trimmed = frontend::trimmed(text);
+    const std::string_view trimmed = io::trimmed(text);
     if (trimmed.empty()) continue;
     // jq spreads an object over several lines, from "{" to "}".
     const bool goes_on = object.empty() ? trimmed == "{" : text[0] != '}';

@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "common_options.hpp"
-#include "frontend/chunks.hpp"
-#include "frontend/distribution_table.hpp"
-#include "frontend/dtypes.hpp"
-#include "frontend/exactness.hpp"
-#include "frontend/numbers.hpp"
-#include "frontend/placements.hpp"
+#include "io/dtypes.hpp"
+#include "io/numbers.hpp"
+#include "io/placements.hpp"
+#include "runtime/chunks.hpp"
+#include "runtime/distribution_table.hpp"
+#include "runtime/exactness.hpp"
 
 namespace shardrand::cli {
 namespace {
@@ -71,15 +71,15 @@ Profile profile_of(const TraceLine& line) {
           parse_math("math", line.at("math").get<std::string>())};
 }
 
-frontend::Argument argument_of(const frontend::Parameter& parameter, const TraceLine& value) {
-  const auto read = [&](auto kind) -> frontend::Argument {
+runtime::Argument argument_of(const runtime::Parameter& parameter, const TraceLine& value) {
+  const auto read = [&](auto kind) -> runtime::Argument {
     using Kind = decltype(kind);
     if constexpr (std::is_same_v<Kind, AttentionKernel>) {
-      return frontend::parse_attention_kernel(parameter.name, value.get<std::string>());
+      return runtime::parse_attention_kernel(parameter.name, value.get<std::string>());
     } else if constexpr (std::is_same_v<Kind, std::optional<std::int64_t>>) {
       return value.is_null() ? Kind() : Kind(value.get<std::int64_t>());
     } else if constexpr (std::is_same_v<Kind, double>) {
-      return value.is_string() ? frontend::parse_real(parameter.name, value.get<std::string>())
+      return value.is_string() ? io::parse_real(parameter.name, value.get<std::string>())
                                : value.get<double>();
     } else {
       return value.get<Kind>();
@@ -91,22 +91,22 @@ frontend::Argument argument_of(const frontend::Parameter& parameter, const Trace
 /// The line's draw. Under DTensor seeding, it is the part that `shard` describes.
 Draw draw_of(const TraceLine& line, const TraceLine& shard) {
   using Sizes = std::vector<std::int64_t>;
-  const auto& row = frontend::distribution_named(line.at("distribution").get<std::string>());
-  std::vector<frontend::Argument> arguments;
+  const auto& row = runtime::distribution_named(line.at("distribution").get<std::string>());
+  std::vector<runtime::Argument> arguments;
   arguments.reserve(row.parameters.size());
-  for (const frontend::Parameter& parameter : row.parameters) {
+  for (const runtime::Parameter& parameter : row.parameters) {
     arguments.push_back(argument_of(parameter, line.at("parameters").at(parameter.name)));
   }
   const auto distribution = row.make(arguments);
   Generator generator(profile_of(line), State{line.at("seed").get<std::uint64_t>(),
                                               line.at("offset").get<std::uint64_t>()});
-  const DType dtype = frontend::parse_dtype("dtype", line.at("dtype").get<std::string>());
+  const DType dtype = io::parse_dtype("dtype", line.at("dtype").get<std::string>());
   const Shape shape = line.at("shape").get<Sizes>();
   const Strides strides = line.at("strides").get<Sizes>();
   if (member_of(line, "seeding") != "dtensor")
     return distribution->draw(generator, dtype, shape, strides);
   const Shard owner(shape, Mesh(shard.at("mesh").get<Sizes>()),
-                    frontend::parse_placements("placements", shard.at("placements").dump()),
+                    io::parse_placements("placements", shard.at("placements").dump()),
                     shard.at("rank").get<std::int64_t>());
   return distribution->draw(generator, dtype, owner, Seeding::dtensor, strides);
 }
@@ -117,7 +117,7 @@ bool have_equal_values(const Draw& a, const Draw& b) {
     fill(Cpu{}, part, {bytes.data(), part.dtype(), part.shape()});
     return bytes;
   };
-  for (frontend::Chunks chunk(a.shape(), a.strides(), 1 << 22); chunk.next();) {
+  for (runtime::Chunks chunk(a.shape(), a.strides(), 1 << 22); chunk.next();) {
     if (bytes_of(a.slice(chunk.box())) != bytes_of(b.slice(chunk.box()))) return false;
   }
   return true;
@@ -128,7 +128,7 @@ bool may_depend_on_device(const TraceLine& line) {
   const Profile profile = profile_of(line);
   return profile.math == Math::gpu && member_of(line, "device") != "cpu" &&
          member_of(line, "device") != "meta" &&
-         frontend::tolerance_of(draw_of(line, member_of(line, "shard")), profile);
+         runtime::tolerance_of(draw_of(line, member_of(line, "shard")), profile);
 }
 
 /// For two lines of one distribution, which differ at most in what `possible` names.

@@ -37,3 +37,17 @@ function(shardrand_require package version target)
     set_property(TARGET ${fetched} PROPERTY INTERFACE_SYSTEM_INCLUDE_DIRECTORIES ${includes})
   endif()
 endfunction()
+
+# Makes shardrand_NAME, for a library that is used through its headers alone.
+function(shardrand_require_header name header repository tag)
+  string(TOUPPER ${name}_INCLUDE_DIR folder)
+  find_path(${folder} ${header})
+  if(NOT ${folder})
+    FetchContent_Declare(shardrand_${name} GIT_REPOSITORY ${repository} GIT_TAG ${tag}
+                         GIT_SHALLOW ON SOURCE_SUBDIR headers-only)
+    FetchContent_MakeAvailable(shardrand_${name})
+    set(${folder} ${shardrand_${name}_SOURCE_DIR} ${shardrand_${name}_SOURCE_DIR}/include)
+  endif()
+  add_library(shardrand_${name} INTERFACE)
+  target_include_directories(shardrand_${name} SYSTEM INTERFACE ${${folder}})
+endfunction()

@@ -20,3 +20,13 @@ function(shardrand_publish name)
     set_target_properties(shardrand_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
 endfunction()
+
+# A part of the command and the Python package. Their time goes to the back ends, so more
+# optimisation would only lengthen the first build.
+function(shardrand_tool_library name)
+  add_library(shardrand_${name} STATIC ${ARGN})
+  target_include_directories(shardrand_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(shardrand_${name} PUBLIC shardrand_core)
+  target_compile_options(shardrand_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  shardrand_warnings(shardrand_${name})
+endfunction()

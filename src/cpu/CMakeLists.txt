@@ -13,12 +13,14 @@ if(SHARDRAND_PYTHON)
   set(BUILD_SHARED_LIBS OFF)  # a wheel holds the extension alone
 endif()
 add_library(shardrand_cpu
-  backend.cpp fill.cpp flips.cpp job.cpp kernels.cpp list_writer.cpp parallel.cpp race.cpp sort.cpp
-  stack.cpp sweep_writer.cpp transpose.cpp)
+  backend.cpp parallel.cpp simd/kernels.cpp
+  fill/fill.cpp fill/iteration_writer.cpp fill/job.cpp fill/list_writer.cpp fill/transpose.cpp
+  fill/whole_iterations.cpp
+  ops/argsort.cpp ops/sort.cpp ops/tensor_op.cpp ops/top_ratios.cpp)
 # No two releases are binary compatible, so the whole version is in a shared library's name.
 set_target_properties(shardrand_cpu PROPERTIES
   VERSION ${PROJECT_VERSION} CXX_VISIBILITY_PRESET default)
-target_include_directories(shardrand_cpu PRIVATE .)
+target_include_directories(shardrand_cpu PRIVATE ..)
 target_link_libraries(shardrand_cpu PUBLIC shardrand_core PRIVATE Threads::Threads)
 if(TARGET hwy)
   # A fetched Highway is not installed, so the library carries it along.

@@ -1,4 +1,4 @@
-#include "parallel.hpp"
+#include "cpu/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -43,7 +43,7 @@ int threads_for(Index elements, int most_threads) {
   const Index useful = elements / elements_per_thread;
   if (useful <= 1) return 1;
   const int allowed = most_threads > 0 ? most_threads : available_cores();
-  return static_cast<int>(lesser(useful, static_cast<Index>(allowed)));
+  return static_cast<int>(minimum(useful, static_cast<Index>(allowed)));
 }
 
 void run_in_parallel(int threads, std::uint64_t tasks,

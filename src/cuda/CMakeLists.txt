@@ -58,8 +58,6 @@ shardrand_gpu_source(shardrand_cuda cuda backend.cu)
 target_link_libraries(shardrand_cuda PUBLIC shardrand_core CUDA::cudart_static)
 shardrand_publish(cuda)
 
-shardrand_instruments(cuda instruments.cu)
-
 # Tests and benchmarks read the compiled kernels with it.
 find_program(SHARDRAND_CUOBJDUMP cuobjdump HINTS ${CUDAToolkit_BIN_DIR}
              PATHS ${PROJECT_SOURCE_DIR}/build/tools/cuobjdump/bin)

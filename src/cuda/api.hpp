@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "cuda/driver.hpp"
-#include "shardrand/cuda.hpp"
+#include "shardrand/detail/backends/cuda.hpp"
 
 namespace shardrand::detail::gpu {
 
@@ -47,7 +47,7 @@ struct CudaApi {
   static constexpr Status (*launch_kernel)(const void*, dim3, dim3, void**, std::size_t,
                                            Stream) = cudaLaunchKernel;
   template <class Kernel>
-  static Status launch(Stream stream, std::uint32_t groups, const Kernel& kernel);
+  static Status launch(Stream stream, std::uint32_t thread_blocks, const Kernel& kernel);
 };
 
 }  // namespace shardrand::detail::gpu

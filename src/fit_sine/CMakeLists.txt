@@ -11,5 +11,5 @@ shardrand_warnings(shardrand_fit)
 
 add_executable(shardrand_fit_sine EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(shardrand_fit_sine PRIVATE
-  shardrand_fit shardrand_frontend CLI11::CLI11 fmt::fmt-header-only)
+  shardrand_fit shardrand_runtime CLI11::CLI11 fmt::fmt-header-only)
 shardrand_warnings(shardrand_fit_sine)

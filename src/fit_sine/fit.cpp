@@ -47,7 +47,7 @@ Observations observe_all(const Gpu& gpu, const State& state, const std::vector<f
   const Draw draw = Generator(gpu, state).draw(Normal{}, DType::float32, shape);
   Observations observations;
   for (std::size_t i = 0; i < normals.size(); ++i) {
-    const detail::Source source = detail::plan_of(draw).sections().at(i).source(i);
+    const detail::BlockAndPlace source = detail::plan_of(draw).sections().at(i).block_and_place(i);
     const std::uint32_t* words = source.block.words + (source.place & 2);
     const float radius = scalar::radius<float>(scalar::unit_uniform<float>(Vendor::nvidia, words));
     if (radius == 0) continue;

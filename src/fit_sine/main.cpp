@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fit.hpp"
-#include "frontend/npy.hpp"
+#include "io/npy.hpp"
 
 namespace sr = shardrand;
 
@@ -14,7 +14,7 @@ namespace {
 
 std::vector<float> read_normals(const std::string& path) {
   const auto file = std::make_shared<std::ifstream>(path, std::ios::binary);
-  const auto tensor = sr::frontend::npy::read({"tensor", file});
+  const auto tensor = sr::io::npy::read({"tensor", file});
   if (tensor.dtype != sr::DType::float32) {
     sr::detail::refuse("tensor", "expected float32, got ", tensor.dtype);
   }

@@ -34,16 +34,9 @@ function(shardrand_gpu_source target backend source)
   cmake_path(GET source STEM stem)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}_${stem}.o)
   add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
-    COMMAND ${compile} -std=c++17 -O3 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
-            -MD -MF ${object}.d ${ARGN} -c ${source} -o ${object}
+    COMMAND ${compile} -std=c++17 -O3 ${ARGN} -I${PROJECT_SOURCE_DIR}/include
+            -I${PROJECT_SOURCE_DIR}/src -MD -MF ${object}.d -c ${source} -o ${object}
     COMMENT "Compiling ${stem} for ${backend}" VERBATIM)
   target_sources(${target} PRIVATE ${object})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
-endfunction()
-
-# The kernels of the command's `bench` and `verify`, which are built only if something links them.
-function(shardrand_instruments backend source)
-  add_library(shardrand_${backend}_instruments STATIC EXCLUDE_FROM_ALL)
-  shardrand_gpu_source(shardrand_${backend}_instruments ${backend} ${source})
-  target_link_libraries(shardrand_${backend}_instruments PUBLIC shardrand_${backend})
 endfunction()

@@ -10,13 +10,14 @@
 #include "shardrand/detail/evaluate/fill_list.hpp"
 #include "shardrand/state.hpp"
 
-// The public functions of a GPU back end, over its `Api`.
+// The entries of a GPU back end, over its `Api`.
 namespace shardrand::detail::gpu {
 
 /// Whether a captured graph would hold the plan's state, and so repeat values that should not.
 inline bool has_host_state(const Plan& plan) {
   const Sections& sections = plan.sections();
-  return plan.numel() > 0 && !sections.are_keyed() && sections.origin.offset_tensor == nullptr;
+  return plan.numel() > 0 && !sections.mapping.is_keyed() &&
+         sections.state.offset_tensor == nullptr;
 }
 
 template <class Api>
@@ -30,17 +31,25 @@ Launcher<Api> launcher_for(const typename Api::Backend& backend, bool with_host_
 }
 
 template <class Api>
-void fill(const typename Api::Backend& backend, const Plan& plan, const View& out) {
+void run(const typename Api::Backend& backend, const Plan& plan, const Inputs& inputs,
+         const View& out) {
   plan.require_fit(out);
   if (plan.numel() == 0) return;
   Launcher<Api> launcher = launcher_for<Api>(backend, has_host_state(plan));
+  if (plan.function()) {
+    return plan.function().visit([&](auto tag, const auto& function) {
+      using Kernel = TensorOpKernel<typename decltype(tag)::Type>;
+      const Kernel kernel{{function, plan, inputs, out}};
+      launcher.launch_over(ceil_div(kernel.op.size(), Kernel::batch), kernel);
+    });
+  }
   KernelChoice<Api>(launcher, plan, out).enqueue();
   launcher.flush();
 }
 
 template <class Api>
-void fill(const typename Api::Backend& backend, const std::vector<const Plan*>& plans,
-          const std::vector<View>& views) {
+void run(const typename Api::Backend& backend, const std::vector<const Plan*>& plans,
+         const std::vector<View>& views) {
   std::vector<std::vector<Fill>> rounds = in_rounds(plans, views);
   if (rounds.empty()) return;
   Launcher<Api> launcher = launcher_for<Api>(
@@ -57,13 +66,6 @@ void fill(const typename Api::Backend& backend, const std::vector<const Plan*>& 
     for (const Fill& fill : round) KernelChoice<Api>(launcher, *fill.plan, *fill.out).enqueue();
     launcher.flush();
   }
-}
-
-template <class Api>
-void flip(const typename Api::Backend& backend, const Flips& flips) {
-  const Launcher<Api> launcher = launcher_for<Api>(backend, flips.origin.offset_tensor == nullptr);
-  const Index threads = threads_for<FlipKernel>(launcher.device(), ceil_div(flips.size, 4));
-  launcher.launch(FlipKernel{flips}, groups_for(threads));
 }
 
 template <class Api>

@@ -7,7 +7,7 @@ namespace shardrand::detail::gpu {
 
 /// `Api` keeps the two vendors' symbols apart in a program that links both.
 template <class Api, class Kernel>
-__global__ void __launch_bounds__(group_size, groups_per_multiprocessor<Kernel>)
+__global__ void __launch_bounds__(thread_block_size, thread_blocks_per_multiprocessor<Kernel>)
     entry(const Kernel kernel) {
   const Thread thread{blockIdx.x, gridDim.x, threadIdx.x};
 #ifdef __HIP_DEVICE_COMPILE__
@@ -21,11 +21,11 @@ __global__ void __launch_bounds__(group_size, groups_per_multiprocessor<Kernel>)
 
 /// Unlike `<<<>>>`, the runtime's `launch_kernel` returns this launch's own status.
 template <class Api, class Kernel>
-typename Api::Status launch_entry(typename Api::Stream stream, std::uint32_t groups,
+typename Api::Status launch_entry(typename Api::Stream stream, std::uint32_t thread_blocks,
                                   Kernel kernel) {
   void* arguments[] = {&kernel};
-  return Api::launch_kernel(reinterpret_cast<const void*>(&entry<Api, Kernel>), dim3(groups),
-                            dim3(group_size), arguments, 0, stream);
+  return Api::launch_kernel(reinterpret_cast<const void*>(&entry<Api, Kernel>), dim3(thread_blocks),
+                            dim3(thread_block_size), arguments, 0, stream);
 }
 
 }  // namespace shardrand::detail::gpu

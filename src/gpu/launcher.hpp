@@ -9,7 +9,7 @@
 
 namespace shardrand::detail::gpu {
 
-/// Enqueues kernels on a stream. It holds back a StrandKernel until that is full, another kind is
+/// Enqueues kernels on a stream. It holds back a ChainKernel until that is full, another kind is
 /// wanted, or `flush` is called, so what it is given between flushes may run in any order.
 template <class Api>
 class Launcher {
@@ -19,23 +19,29 @@ class Launcher {
   [[nodiscard]] const Gpu& device() const { return device_; }
 
   template <class Kernel>
-  void launch(const Kernel& kernel, std::uint32_t groups) const {
-    check<Api>(Api::launch(stream_, groups, kernel), "launch a fill");
+  void launch(const Kernel& kernel, std::uint32_t thread_blocks) const {
+    check<Api>(Api::launch(stream_, thread_blocks, kernel), "launch a fill");
   }
 
-  /// The task's `end_group` counts its own groups.
+  /// Gives the kernel enough threads for work that can be cut into this many steps.
+  template <class Kernel>
+  void launch_over(Index steps, const Kernel& kernel) const {
+    launch(kernel, thread_blocks_for(threads_for<Kernel>(device_, steps)));
+  }
+
+  /// The task's `end_thread_block` counts its own thread blocks.
   template <class Kernel>
   void add(typename Kernel::Task task) {
     if (launch_held_ != &Launcher::launch_held<Kernel> || tasks_ == Kernel::capacity) flush();
     if (tasks_ == 0) new (held_) Kernel{};
     launch_held_ = &Launcher::launch_held<Kernel>;
-    task.end_group = groups_ += task.end_group;
+    task.end_thread_block = thread_blocks_ += task.end_thread_block;
     held<Kernel>().tasks[tasks_++] = task;
   }
 
   void flush() {
     if (tasks_ > 0) (this->*launch_held_)();
-    tasks_ = groups_ = 0;
+    tasks_ = thread_blocks_ = 0;
   }
 
  private:
@@ -46,7 +52,7 @@ class Launcher {
 
   template <class Kernel>
   void launch_held() {
-    launch(held<Kernel>(), groups_);
+    launch(held<Kernel>(), thread_blocks_);
   }
 
   typename Api::Stream stream_;
@@ -54,7 +60,7 @@ class Launcher {
   alignas(std::max_align_t) std::byte held_[most_argument_bytes];
   void (Launcher::*launch_held_)() = nullptr;
   std::uint32_t tasks_ = 0;
-  std::uint32_t groups_ = 0;
+  std::uint32_t thread_blocks_ = 0;
 };
 
 }  // namespace shardrand::detail::gpu

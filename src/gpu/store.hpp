@@ -11,7 +11,7 @@ namespace shardrand::detail::gpu {
 
 /// Words that are stored together.
 template <unsigned Size>
-struct alignas(lesser(Size, 4U) * 4) Packet {
+struct alignas(minimum(Size, 4U) * 4) Packet {
   std::uint32_t words[Size];
 
   SHARDRAND_HOST_DEVICE void store(void* to) const {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "shardrand/hip.hpp"
+#include "shardrand/detail/backends/hip.hpp"
 
 namespace shardrand::detail::gpu {
 
@@ -51,7 +51,7 @@ struct HipApi {
   static constexpr Status (*launch_kernel)(const void*, dim3, dim3, void**, std::size_t,
                                            Stream) = hipLaunchKernel;
   template <class Kernel>
-  static Status launch(Stream stream, std::uint32_t groups, const Kernel& kernel);
+  static Status launch(Stream stream, std::uint32_t thread_blocks, const Kernel& kernel);
 };
 
 }  // namespace shardrand::detail::gpu

@@ -9,23 +9,19 @@ namespace shardrand {
 using detail::gpu::HipApi;
 
 template <class Kernel>
-hipError_t HipApi::launch(Stream stream, std::uint32_t groups, const Kernel& kernel) {
-  return launch_entry<HipApi>(stream, groups, kernel);
+hipError_t HipApi::launch(Stream stream, std::uint32_t thread_blocks, const Kernel& kernel) {
+  return launch_entry<HipApi>(stream, thread_blocks, kernel);
 }
 
 Gpu current_gpu(const Hip& /*hip*/) { return detail::gpu::current_gpu<HipApi>(); }
 
-void fill(const Hip& hip, const Draw& draw, const View& out) {
-  detail::gpu::fill<HipApi>(hip, detail::plan_of(draw), out);
+void detail::run(const Hip& hip, const Plan& plan, const Inputs& inputs, const View& out) {
+  gpu::run<HipApi>(hip, plan, inputs, out);
 }
 
-void fill(const Hip& hip, const std::vector<Draw>& draws, const std::vector<View>& views) {
-  detail::gpu::fill<HipApi>(hip, detail::plans_of(draws), views);
-}
-
-void bernoulli(const Hip& hip, Generator& generator, const ConstView& p, const View& out) {
-  detail::flip_in_place(generator, p, out,
-                        [&](const detail::Flips& flips) { detail::gpu::flip<HipApi>(hip, flips); });
+void detail::run(const Hip& hip, const std::vector<const Plan*>& plans,
+                 const std::vector<View>& views) {
+  gpu::run<HipApi>(hip, plans, views);
 }
 
 void advance(const Hip& hip, const StateTensors& state, std::uint64_t increment) {

@@ -6,9 +6,10 @@ find_package(nanobind CONFIG REQUIRED)
 
 # STABLE_ABI applies only where pip is given a wheel.py-api, as for the GPU bundle.
 nanobind_add_module(shardrand_python NB_SUPPRESS_WARNINGS STABLE_ABI
-  files.cpp interrupts.cpp module.cpp target.cpp tensor_ops.cpp triton.cpp)
+  distributions.cpp draws.cpp files.cpp interrupts.cpp module.cpp profiles.cpp shards.cpp target.cpp
+  tensor_ops.cpp triton.cpp)
 set_target_properties(shardrand_python PROPERTIES OUTPUT_NAME _core)
 target_compile_definitions(shardrand_python PRIVATE SHARDRAND_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(shardrand_python PRIVATE shardrand_frontend shardrand::cpu shardrand_cli)
+target_link_libraries(shardrand_python PRIVATE shardrand_cli)
 shardrand_warnings(shardrand_python)
 install(TARGETS shardrand_python LIBRARY DESTINATION shardrand COMPONENT python)

@@ -1,12 +1,38 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
 
-// The parts of shardrand._core that have a file of their own.
+#include "shardrand/shape.hpp"
+
+// What the parts of shardrand._core share. _core.pyi has its types.
 namespace shardrand::python {
 
-void bind_files(nanobind::module_& module);
-void bind_tensor_ops(nanobind::module_& module);
-void bind_triton(nanobind::module_& module);
+namespace nb = nanobind;
+
+using Sizes = std::vector<std::int64_t>;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+inline nb::tuple tuple_of(const Dims& dims) {
+  return nb::tuple(nb::cast(Sizes(dims.begin(), dims.end())));
+}
+
+void bind_profiles(nb::module_& module);
+void bind_distributions(nb::module_& module);
+void bind_shards(nb::module_& module);
+void bind_memory(nb::module_& module);
+void bind_draws(nb::module_& module);
+void bind_generator(nb::module_& module);
+void bind_keys(nb::module_& module);
+void bind_tensor_ops(nb::module_& module);
+void bind_triton(nb::module_& module);
+void bind_files(nb::module_& module);
 
 }  // namespace shardrand::python

@@ -1,30 +1,20 @@
 #include "files.hpp"
 
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/vector.h>
-
 #include <memory>
 
 #include "bindings.hpp"
-#include "frontend/identify/identify.hpp"
-#include "frontend/identify/wording.hpp"
-#include "frontend/placements.hpp"
-#include "frontend/state_input.hpp"
-#include "frontend/tensor_input.hpp"
+#include "identify/identify.hpp"
+#include "identify/wording.hpp"
 #include "interrupts.hpp"
-
-namespace nb = nanobind;
+#include "io/placements.hpp"
+#include "io/state_input.hpp"
+#include "io/tensor_input.hpp"
 
 namespace shardrand::python {
 namespace {
 
-namespace id = frontend::identify;
+namespace id = shardrand::identify;
 
-using Sizes = std::vector<std::int64_t>;
 using Ends = std::optional<std::pair<std::uint64_t, std::uint64_t>>;
 /// Mesh, placements, global shape and rank.
 using Sharding = std::tuple<Sizes, std::string, std::optional<Sizes>, std::optional<std::int64_t>>;
@@ -32,19 +22,19 @@ using Sharding = std::tuple<Sizes, std::string, std::optional<Sizes>, std::optio
 std::string path_of(const nb::bytes& path) { return {path.c_str(), path.size()}; }
 
 /// Takes what shardrand._stored.describe returns.
-frontend::StoredTensor stored_tensor(nb::handle description) {
+io::StoredTensor stored_tensor(nb::handle description) {
   const auto address = nb::cast<std::uintptr_t>(description.attr("address"));
   const auto owner = std::make_shared<nb::object>(nb::borrow(description));
-  return frontend::tensor_in_memory(nb::cast<DType>(description.attr("dtype")),
-                                    nb::cast<Sizes>(description.attr("shape")),
-                                    nb::cast<Sizes>(description.attr("byte_strides")),
-                                    {owner, detail::bit_cast<const void*>(address)});
+  return io::tensor_in_memory(nb::cast<DType>(description.attr("dtype")),
+                              nb::cast<Sizes>(description.attr("shape")),
+                              nb::cast<Sizes>(description.attr("byte_strides")),
+                              {owner, detail::bit_cast<const void*>(address)});
 }
 
 nb::bytes read_state(const nb::bytes& path, const std::optional<std::string>& name,
                      std::optional<std::int64_t> device) {
-  const frontend::Entries entries = frontend::read_entries("state", path_of(path), read_archive);
-  const auto bytes = frontend::choose_state(entries, {name, device}).to_bytes();
+  const io::Entries entries = io::read_entries("state", path_of(path), read_archive);
+  const auto bytes = io::choose_state(entries, {name, device}).to_bytes();
   return nb::bytes(bytes.data(), bytes.size());
 }
 
@@ -57,14 +47,14 @@ std::string identify(nb::handle source, const std::optional<std::string>& name, 
   if (gpu) request.gpu = Gpu::named(*gpu);
   if (sharding) {
     const auto& [mesh, placements, shape, rank] = *sharding;
-    request.sharding = {Mesh(mesh), frontend::parse_placements("placements", placements),
+    request.sharding = {Mesh(mesh), io::parse_placements("placements", placements),
                         shape ? std::optional<Shape>(*shape) : std::nullopt, rank};
   }
   request.threads = threads;
   request.progress = [](std::string_view /*stage*/, double /*fraction*/) { check_signals(); };
-  const frontend::StoredTensor tensor =
+  const io::StoredTensor tensor =
       nb::isinstance<nb::bytes>(source)
-          ? frontend::open_tensor(path_of(nb::borrow<nb::bytes>(source)), {name}, read_archive)
+          ? io::open_tensor(path_of(nb::borrow<nb::bytes>(source)), {name}, read_archive)
           : stored_tensor(source);
   const nb::gil_scoped_release released;
   return json_of(id::identify(tensor, request), request);
@@ -72,11 +62,11 @@ std::string identify(nb::handle source, const std::optional<std::string>& name, 
 
 }  // namespace
 
-frontend::Entries read_archive(std::string_view subject, const std::string& path) try {
+io::Entries read_archive(std::string_view subject, const std::string& path) try {
   const nb::object read = nb::module_::import_("shardrand._stored").attr("archive_entries");
-  frontend::Entries entries;
+  io::Entries entries;
   for (const nb::handle item : read(nb::bytes(path.data(), path.size()))) {
-    frontend::Entry& entry = entries.emplace_back();
+    io::Entry& entry = entries.emplace_back();
     entry.name = nb::cast<std::string>(item[0]);
     if (nb::isinstance<nb::str>(item[1])) {
       entry.unreadable = nb::cast<std::string>(item[1]);

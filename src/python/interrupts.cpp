@@ -55,7 +55,7 @@ void randperm_interruptibly(const Cpu& cpu, Generator& generator, const View& ou
     if (i % most_quick_elements == 0) check_signals();
     std::memcpy(static_cast<std::byte*>(out.data()) + i * out.strides()[0] * size,
                 elements.get() + i * size,
-                static_cast<std::size_t>(detail::lesser(run, length - i) * size));
+                static_cast<std::size_t>(detail::minimum(run, length - i) * size));
   }
   generator = moved;
 }

@@ -20,9 +20,6 @@ void check_signals();
 /// written.
 void run_interruptibly(std::int64_t elements, const std::function<void()>& work);
 
-inline void fill_interruptibly(const Cpu& cpu, const Draw& draw, const View& out) {
-  run_interruptibly(draw.numel(), [&] { fill(cpu, draw, out); });
-}
 void randperm_interruptibly(const Cpu& cpu, Generator& generator, const View& out);
 
 template <class Result>

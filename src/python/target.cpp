@@ -1,21 +1,14 @@
 #include "target.hpp"
 
-#include <string>
-#include <vector>
-
-#include "frontend/dtypes.hpp"
-#include "frontend/gpu_runtime.hpp"
 #include "interrupts.hpp"
-#include "shardrand/cpu.hpp"
-
-namespace nb = nanobind;
+#include "io/dtypes.hpp"
 
 namespace shardrand::python {
 namespace {
 
 DType dtype_from(nb::dlpack::dtype type, const std::string& subject) {
-  for (const frontend::DTypeRow& row : frontend::dtype_table) {
-    const bool same_kind = row.dlpack == frontend::DLPackCode{type.code};
+  for (const io::DTypeRow& row : io::dtype_table) {
+    const bool same_kind = row.dlpack == io::DLPackCode{type.code};
     if (same_kind && 8 * size_of(row.dtype) == type.bits && type.lanes == 1) return row.dtype;
   }
   detail::refuse(subject, "expected a dtype that PyTorch draws, got DLPack type code ", type.code,
@@ -79,7 +72,30 @@ Borrowed<AnyView> described(const nb::ndarray<nb::ro>& loan, const std::string& 
           loan};
 }
 
+template <class Memory>
+void bind_borrowed(nb::module_& module, const char* name) {
+  nb::class_<Memory>(module, name)
+      .def("__init__",
+           [](Memory* self, std::uintptr_t address, DType dtype, const Sizes& shape,
+              const Sizes& strides, std::optional<Vendor> vendor, int device) {
+             new (self) Memory{
+                 {detail::bit_cast<void*>(address), dtype, shape, strides}, vendor, device, {}};
+           })
+      .def_prop_ro("dtype", [](const Memory& self) { return self.view.dtype(); })
+      .def_prop_ro("shape", [](const Memory& self) { return tuple_of(self.view.shape()); })
+      .def_prop_ro("strides", [](const Memory& self) { return tuple_of(self.view.strides()); })
+      .def_ro("device", &Memory::device)
+      .def_prop_ro("on_host", [](const Memory& self) { return !self.vendor; });
+}
+
 }  // namespace
+
+void bind_memory(nb::module_& module) {
+  bind_borrowed<Target>(module, "Target");
+  bind_borrowed<Input>(module, "Input");
+  module.def("borrow", &borrow, nb::arg().none(), nb::arg());
+  module.def("borrow_input", &borrow_input);
+}
 
 Target borrow(nb::handle array, const std::string& type) {
   require_original(array, type);
@@ -95,26 +111,29 @@ Input borrow_input(nb::handle array, const std::string& type, const std::string&
   return described<ConstView>(loan_of(array, type, subject), subject);
 }
 
-void bernoulli(Generator& generator, const Input& p, const Target& target, int threads,
-               std::uintptr_t stream) {
-  if (p.vendor != target.vendor || (p.device && target.device && p.device != target.device)) {
-    detail::refuse("p", "expected memory on the device of `out`, got memory on another");
+void run_on(const Target& target, const std::vector<const Input*>& inputs, int threads,
+            std::uintptr_t stream, const std::function<void(const runtime::Backend&)>& work) {
+  for (const Input* input : inputs) {
+    if (input->vendor != target.vendor ||
+        (input->device && target.device && input->device != target.device)) {
+      detail::refuse("inputs", "expected memory on the device of `out`, got memory on another");
+    }
   }
-  if (!target.vendor) {
-    return run_interruptibly(numel(target.view.shape()), [&] {
-      shardrand::bernoulli(Cpu{threads}, generator, p.view, target.view);
-    });
-  }
-  frontend::gpu_runtime(*target.vendor)
-      .bernoulli(target.device.value_or(frontend::GpuRuntime::device_of_memory),
-                 detail::bit_cast<void*>(stream), generator, p.view, target.view);
+  const runtime::Backend backend{target.vendor, threads,
+                                 target.device.value_or(runtime::Backend::device_of_memory),
+                                 detail::bit_cast<void*>(stream)};
+  run_interruptibly(target.vendor ? 0 : numel(target.view.shape()), [&] { work(backend); });
 }
 
-void fill(const Draw& draw, const Target& target, int threads, std::uintptr_t stream) {
-  if (!target.vendor) return fill_interruptibly(Cpu{threads}, draw, target.view);
-  frontend::gpu_runtime(*target.vendor)
-      .fill(target.device.value_or(frontend::GpuRuntime::device_of_memory),
-            detail::bit_cast<void*>(stream), draw, target.view);
+void fill(const Draw& draw, const Target& target, int threads, std::uintptr_t stream,
+          const std::vector<const Input*>& inputs) {
+  detail::Inputs views;
+  if (inputs.size() > std::size(views.views))
+    detail::refuse("inputs", "expected at most 2, got ", inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) views.views[i] = &inputs[i]->view;
+  run_on(target, inputs, threads, stream, [&](const runtime::Backend& backend) {
+    detail::run_checked(backend, draw, views, target.view);
+  });
 }
 
 }  // namespace shardrand::python

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
+#include <functional>
 
-#include <cstdint>
-#include <optional>
-#include <string>
-
-#include "shardrand/draw.hpp"
-#include "shardrand/generator.hpp"
-#include "shardrand/profile.hpp"
-#include "shardrand/view.hpp"
+#include "bindings.hpp"
+#include "runtime/backend.hpp"
+#include "shardrand/fill.hpp"
 
 namespace shardrand::python {
 
@@ -32,8 +26,11 @@ Target borrow(nanobind::handle array, const std::string& type);
 Input borrow_input(nanobind::handle array, const std::string& type, const std::string& subject);
 
 // These touch no Python object. On a GPU the work is only enqueued on `stream`.
-void bernoulli(Generator& generator, const Input& p, const Target& target, int threads,
-               std::uintptr_t stream);
-void fill(const Draw& draw, const Target& target, int threads, std::uintptr_t stream);
+
+/// Calls `work` with the back end that the target's memory belongs to.
+void run_on(const Target& target, const std::vector<const Input*>& inputs, int threads,
+            std::uintptr_t stream, const std::function<void(const runtime::Backend&)>& work);
+void fill(const Draw& draw, const Target& target, int threads, std::uintptr_t stream,
+          const std::vector<const Input*>& inputs);
 
 }  // namespace shardrand::python

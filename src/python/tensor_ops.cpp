@@ -1,5 +1,3 @@
-#include <nanobind/stl/vector.h>
-
 #include <cstdint>
 #include <vector>
 
@@ -7,8 +5,6 @@
 #include "interrupts.hpp"
 #include "shardrand/cpu.hpp"
 #include "target.hpp"
-
-namespace nb = nanobind;
 
 namespace shardrand::python {
 namespace {
@@ -26,9 +22,16 @@ void sample(Source&& source, const Input& weights, const Target& out, int thread
 }  // namespace
 
 void bind_tensor_ops(nb::module_& module) {
-  using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
   using KeyRows = nb::ndarray<const std::uint64_t, nb::shape<-1, 2>, nb::c_contig>;
-  module.def("bernoulli", &python::bernoulli, WithoutGil());
+  module.def(
+      "bernoulli",
+      [](Generator& generator, const Input& p, const Target& out, int threads,
+         std::uintptr_t stream) {
+        run_on(out, {&p}, threads, stream, [&](const runtime::Backend& backend) {
+          bernoulli(backend, generator, p.view, out.view);
+        });
+      },
+      WithoutGil());
   module.def("multinomial", &sample<Generator&, bool>, WithoutGil());
   module.def("multinomial_by_row", &sample<const std::vector<Generator*>&>, WithoutGil());
   module.def("multinomial_of_noise", &sample<const Draw&>, WithoutGil());

@@ -1,14 +1,10 @@
 #include "shardrand/triton.hpp"
 
-#include <nanobind/ndarray.h>
-
 #include <cstddef>
 #include <cstdint>
 
 #include "bindings.hpp"
 #include "shardrand/detail/base/float_environment.hpp"
-
-namespace nb = nanobind;
 
 namespace shardrand::python {
 namespace {

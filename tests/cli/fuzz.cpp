@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include "frontend/dtypes.hpp"
-#include "frontend/numbers.hpp"
-#include "frontend/placements.hpp"
-#include "frontend/state_input.hpp"
-#include "frontend/subscript.hpp"
+#include "io/dtypes.hpp"
+#include "io/numbers.hpp"
+#include "io/placements.hpp"
+#include "io/state_input.hpp"
+#include "io/subscript.hpp"
 #include "shardrand/generator.hpp"
 
 // libFuzzer's entry. The first byte picks a parser, and what it accepts is put to use. Anything but
@@ -20,7 +20,7 @@
 namespace {
 
 namespace sr = shardrand;
-namespace frontend = sr::frontend;
+namespace io = sr::io;
 
 /// Fields are separated by ';': shape, strides, dtype, slice, mesh, placements, rank, low, high.
 void draw_from(std::string_view text) {
@@ -33,30 +33,29 @@ void draw_from(std::string_view text) {
     if (draw.numel() > 0 && draw.at<double>(0) + draw.at<double>(draw.numel() - 1) > 0x1p65)
       std::abort();
   };
-  const sr::Shape shape = frontend::parse_dims("shape", field());
-  sr::Strides strides = frontend::parse_dims("strides", field());
+  const sr::Shape shape = io::parse_dims("shape", field());
+  sr::Strides strides = io::parse_dims("strides", field());
   if (strides.size() == 0) strides = sr::contiguous_strides(shape);
-  const sr::DType dtype = frontend::parse_dtype("dtype", field());
+  const sr::DType dtype = io::parse_dtype("dtype", field());
   sr::Generator generator(sr::Gpu::named("nvidia:1:256"), 0);
   const sr::Draw whole = generator.draw(sr::RandInt{0, 2}, dtype, shape, strides);
-  read_ends(whole.slice(frontend::parse_subscript("slice", field(), shape).ranges));
+  read_ends(whole.slice(io::parse_subscript("slice", field(), shape).ranges));
 
-  const sr::Mesh mesh(frontend::parse_dims("mesh", field()));
-  const auto placements = frontend::parse_placements("placements", field());
-  const sr::Shard owner(shape, mesh, placements, frontend::parse_integer("rank", field()));
+  const sr::Mesh mesh(io::parse_dims("mesh", field()));
+  const auto placements = io::parse_placements("placements", field());
+  const sr::Shard owner(shape, mesh, placements, io::parse_integer("rank", field()));
   read_ends(whole.shard(owner));
-  const sr::RandInt range{frontend::parse_integer("low", field()),
-                          frontend::parse_integer("high", field())};
+  const sr::RandInt range{io::parse_integer("low", field()), io::parse_integer("high", field())};
   read_ends(generator.draw(range, dtype, owner, sr::Seeding::dtensor, strides));
 }
 
-frontend::Entries entries_in(std::string_view file) {
-  return frontend::read_entries({"file", std::make_shared<std::istringstream>(std::string(file))});
+io::Entries entries_in(std::string_view file) {
+  return io::read_entries({"file", std::make_shared<std::istringstream>(std::string(file))});
 }
 
 /// A file that opens must hold all of its tensors.
 void read_tensors(std::string_view file) {
-  for (const frontend::Entry& entry : entries_in(file)) {
+  for (const io::Entry& entry : entries_in(file)) {
     if (entry.tensor && row_major_bytes(*entry.tensor).size() > 8 * file.size()) std::abort();
   }
 }
@@ -73,15 +72,15 @@ void parse(char parser, std::string_view text) {
     case 'd': return draw_from(text);
     case 'g': return void(sr::Gpu::named(text));
     case 't': return void(sr::Torch::named(text));
-    case 'r': return void(frontend::parse_real("real", text));
-    case 'e': return void(frontend::parse_seed("seed", text));
+    case 'r': return void(io::parse_real("real", text));
+    case 'e': return void(io::parse_seed("seed", text));
     case 'f': return read_tensors(text);
     case 'h': return read_entry(text);
-    case 'a': return void(frontend::parse_span("span", text));
-    case 'i': return void(frontend::parse_integer("integer", text));
-    case 'l': return void(frontend::choose_state(entries_in(text), {std::nullopt, 1}));
+    case 'a': return void(io::parse_span("span", text));
+    case 'i': return void(io::parse_integer("integer", text));
+    case 'l': return void(io::choose_state(entries_in(text), {std::nullopt, 1}));
     default:
-      if (frontend::choose_state(entries_in(text), {}).offset % 4 != 0) std::abort();
+      if (io::choose_state(entries_in(text), {}).offset % 4 != 0) std::abort();
   }
 }
 

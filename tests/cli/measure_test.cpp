@@ -1,5 +1,5 @@
 // How `shardrand bench` times, on a clock that the test winds.
-#include "bench/measure.hpp"
+#include "instruments/measure.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,10 +7,10 @@
 
 namespace {
 
-using shardrand::cli::measure;
-using shardrand::frontend::Work;
+using shardrand::instruments::measure;
+using shardrand::instruments::Work;
 
-class WoundClock : public shardrand::frontend::Stopwatch {
+class WoundClock : public shardrand::instruments::Stopwatch {
  public:
   double seconds_for(const Work& work) override {
     now = overhead;
@@ -39,7 +39,8 @@ class WoundClock : public shardrand::frontend::Stopwatch {
 
 TEST(Measure, TakesTurnsAndKeepsWarmUpAndFlushOutOfTheTimes) {
   WoundClock clock;
-  const auto timings = measure(clock, {clock.work('a', 2, 3), clock.work('b', 5, 7)}, 0);
+  const auto timings =
+      shardrand::instruments::measure(clock, {clock.work('a', 2, 3), clock.work('b', 5, 7)}, 0);
   EXPECT_EQ(clock.cold_calls, "ababababab");
   EXPECT_EQ(timings[0].hot.seconds, 2);
   EXPECT_EQ(timings[0].cold.seconds, 3);
@@ -52,7 +53,9 @@ TEST(Measure, TakesTurnsAndKeepsWarmUpAndFlushOutOfTheTimes) {
 TEST(Measure, BurstsHideTheClocksOwnCost) {
   WoundClock clock;
   clock.overhead = 5e-6;
-  EXPECT_NEAR(measure(clock, {clock.work('a', 1e-6, 1e-6)}, 0)[0].hot.seconds, 1e-6, 1e-8);
+  EXPECT_NEAR(
+      shardrand::instruments::measure(clock, {clock.work('a', 1e-6, 1e-6)}, 0)[0].hot.seconds, 1e-6,
+      1e-8);
 }
 
 TEST(Measure, GivesTheMedianAndTheInterquartileRange) {
@@ -63,7 +66,7 @@ TEST(Measure, GivesTheMedianAndTheInterquartileRange) {
     clock.now += clock.is_cold ? cold_times.at(next++) : 1;
     clock.is_cold = false;
   };
-  const auto cold = measure(clock, {uneven}, 0)[0].cold;
+  const auto cold = shardrand::instruments::measure(clock, {uneven}, 0)[0].cold;
   EXPECT_DOUBLE_EQ(cold.seconds, 10);
   EXPECT_DOUBLE_EQ(cold.spread, 0.3);
 }

@@ -1,7 +1,7 @@
 shardrand_add_test(compatibility
   SOURCES hashes_test.cpp public_names_test.cpp
-  LIBRARIES shardrand_cli hwy::hwy)
-target_include_directories(compatibility_test PRIVATE ${PROJECT_SOURCE_DIR}/src/cpu)
+  LIBRARIES shardrand_cli shardrand_xxhash hwy::hwy)
+target_include_directories(compatibility_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 function(shardrand_flags_test name standard)
   add_executable(flags_${name} flags_test.cpp)

@@ -1,6 +1,9 @@
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "cli.hpp"
+#include "cpu/simd/on_target.hpp"
 #include "helpers.hpp"
-#include "on_target.hpp"
 #include "shardrand/cpu.hpp"
 #include "shardrand/triton.hpp"
 #include "shell.hpp"
@@ -9,10 +12,11 @@ namespace {
 
 class Hashes : public InTemporaryFolder {
  protected:
-  /// Rows are a SHA-256, the command's arguments, and a file name if the output is not raw.
-  void expect_on_every_target(const std::string& table) const {
+  /// Rows are a SHA-256, the command's arguments, and a file name if the output is not raw. With
+  /// `has_xxh128`, the last is the hash that must go with that SHA-256.
+  void expect_on_every_target(const std::string& table, bool has_xxh128 = false) const {
     for (const auto& row : read_table(table)) {
-      const std::string file = path(row.size() > 2 ? row[2] : "raw");
+      const std::string file = path(row.size() > 2 && !has_xxh128 ? row[2] : "raw");
       const auto words = split_words<std::string>(row[1]);
       std::vector<const char*> argv{"shardrand"};
       for (const std::string& word : words) argv.push_back(word.c_str());
@@ -22,11 +26,16 @@ class Hashes : public InTemporaryFolder {
         ASSERT_EQ(shardrand::cli::run(static_cast<int>(argv.size()), argv.data(), {}), 0) << row[1];
         EXPECT_EQ(sha256(read_file(file)), row[0]) << row[1] << " on " << hwy::TargetName(target);
       }
+      if (!has_xxh128) continue;
+      const std::string bytes = read_file(file);
+      const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+      EXPECT_EQ(std::stoull(row.at(2).substr(0, 16), nullptr, 16), hash.high64) << row[1];
+      EXPECT_EQ(std::stoull(row.at(2).substr(16), nullptr, 16), hash.low64) << row[1];
     }
   }
 };
 
-TEST_F(Hashes, OfRealGpus) { expect_on_every_target("compatibility/real_gpu_hashes.txt"); }
+TEST_F(Hashes, OfRealGpus) { expect_on_every_target("compatibility/real_gpu_hashes.txt", true); }
 TEST_F(Hashes, AsReleased) { expect_on_every_target("compatibility/frozen_hashes.txt"); }
 
 }  // namespace

@@ -1,9 +1,9 @@
 shardrand_add_test(core
   SOURCES attention_test.cpp descriptions_test.cpp engine_test.cpp floors_test.cpp
           generator_test.cpp keys_test.cpp math_test.cpp plan_test.cpp replay_test.cpp
-          shard_test.cpp strands_test.cpp to_float16_test.cpp triton_test.cpp vendor_test.cpp
+          shard_test.cpp chains_test.cpp to_float16_test.cpp triton_test.cpp vendor_test.cpp
           view_test.cpp
-  LIBRARIES shardrand_frontend shardrand_fit)
+  LIBRARIES shardrand_runtime shardrand_fit)
 
 # Adds a vendor's generator as an oracle, if its headers are here and compile for the host.
 function(shardrand_vendor_oracle name header definitions)

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "frontend/dtypes.hpp"
 #include "helpers.hpp"
+#include "io/dtypes.hpp"
 
 namespace {
 
@@ -45,7 +45,7 @@ TEST(Keys, DrawAsInPyTorch) {
     const std::vector<sr::Key> keys = keys_in(row[2]);
     const sr::KeyBatch batch{keys.data(), split_words<std::int64_t>(row[1])};
     const auto parameters = split_words<double>(row[3]);
-    const DType dtype = sr::frontend::parse_dtype("dtype", row[5]);
+    const DType dtype = sr::io::parse_dtype("dtype", row[5]);
     const auto values_from = [&](auto distribution) {
       const sr::Shape shape = split_words<std::int64_t>(row[6]);
       return values_of(keys.size() == 1 ? sr::draw(keys[0], distribution, dtype, shape)
@@ -71,7 +71,7 @@ TEST(Keys, DrawAsInPyTorch) {
 TEST(Keys, IntegersAsInPyTorch) {
   for (const auto& row : read_table("tables/keyed_integers.txt")) {
     SCOPED_TRACE(row[0] + " from " + row[2] + " to " + row[3]);
-    const DType dtype = sr::frontend::parse_dtype("dtype", row[0]);
+    const DType dtype = sr::io::parse_dtype("dtype", row[0]);
     if (dtype == DType::uint64) continue;  // its bounds do not fit a RandInt; Python tests it
     const sr::Key key = keys_in(row[1]).at(0);
     const auto high =

@@ -1,4 +1,4 @@
-#include "shardrand/detail/plan.hpp"
+#include "shardrand/detail/plan/plan.hpp"
 #include "helpers.hpp"
 
 // Plans that no rule makes. A back end could not evaluate them, so they cannot be built.

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "cases.hpp"
-#include "frontend/placements.hpp"
 #include "helpers.hpp"
+#include "io/placements.hpp"
 #include "shardrand/overlap.hpp"
 
 namespace {
@@ -18,7 +18,7 @@ using sr::Seeding;
 const sr::Gpu a100 = sr::Gpu::named("a100");
 
 cases::Sharding sharding(const Sizes& mesh, const std::string& placements) {
-  return {mesh, sr::frontend::parse_placements("placements", placements)};
+  return {mesh, sr::io::parse_placements("placements", placements)};
 }
 
 Sizes starts_of(const Sizes& shape, const cases::Sharding& layout) {

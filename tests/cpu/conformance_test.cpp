@@ -1,6 +1,6 @@
 #include "conformance.hpp"
 
-#include "on_target.hpp"
+#include "cpu/simd/on_target.hpp"
 #include "shardrand/cpu.hpp"
 
 namespace {

@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
+#include "cpu/simd/kernels.hpp"
+#include "cpu/simd/on_target.hpp"
 #include "helpers.hpp"
-#include "kernels.hpp"
-#include "on_target.hpp"
 
 namespace shardrand::detail {
 namespace {

@@ -3,9 +3,9 @@
 #include <functional>
 
 #include "cases.hpp"
+#include "cpu/simd/kernels.hpp"
+#include "cpu/simd/on_target.hpp"
 #include "helpers.hpp"
-#include "kernels.hpp"
-#include "on_target.hpp"
 #include "shardrand/cpu.hpp"
 #include "shardrand/engine.hpp"
 #include "shardrand/keys.hpp"

@@ -1,4 +1,4 @@
-#include "sort.hpp"
+#include "cpu/ops/sort.hpp"
 
 #include <gtest/gtest.h>
 

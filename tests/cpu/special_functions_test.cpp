@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "cpu/simd/kernels.hpp"
+#include "cpu/simd/on_target.hpp"
 #include "helpers.hpp"
-#include "kernels.hpp"
-#include "on_target.hpp"
 
 #ifndef SHARDRAND_SPECIAL_FUNCTIONS
 #define SHARDRAND_SPECIAL_FUNCTIONS
@@ -21,7 +21,7 @@ HWY_BEFORE_NAMESPACE();
 namespace shardrand::detail::HWY_NAMESPACE {
 namespace {
 
-#include "target_lanes.inl"
+#include "cpu/simd/target_lanes.inl"
 
 // The plain target's lanes are those of the headers.
 void apply(Function function, std::uint32_t* words, std::size_t count) {

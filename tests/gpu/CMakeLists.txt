@@ -18,7 +18,7 @@ foreach(backend IN ITEMS cuda hip)
       SOURCES backend_test.cpp hardware_math_test.cpp no_gpu_test.cpp own_kernel_test.cpp
               typed_kernels_test.cpp
       LIBRARIES conformance own_kernel_${backend} typed_kernels_${backend}
-                shardrand_${backend}_instruments shardrand_frontend)
+                shardrand_${backend}_instruments shardrand_runtime)
     target_include_directories(${backend}_test PRIVATE ${backend} ${PROJECT_SOURCE_DIR}/src)
     if(SHARDRAND_INSTALL)
       add_test(NAME ${backend}.find_package

@@ -155,30 +155,31 @@ TEST_F(OnGpu, RunsCrossFromOneSectionIntoTheNext) {
   }
 }
 
-TEST_F(OnGpu, EachKeyOfABatchFillsItsOwnLargeSlab) {
-  constexpr std::int64_t slab = (1 << 18) + 3;
+TEST_F(OnGpu, EachKeyOfABatchFillsItsOwnLargeSubtensor) {
+  constexpr std::int64_t subtensor = (1 << 18) + 3;
   const std::vector<sr::Key> keys = sr::split(sr::Key{5}, 2);
   const DeviceBytes on_device(keys.data(), 2 * sizeof(sr::Key));
   const sr::KeyBatch batch{reinterpret_cast<const sr::Key*>(on_device.data()), {2, 1}};
-  const sr::Draw draw = sr::draw(batch, sr::Uniform{}, DType::float32, {2, slab});
-  const Floats out(2 * slab);
+  const sr::Draw draw = sr::draw(batch, sr::Uniform{}, DType::float32, {2, subtensor});
+  const Floats out(2 * subtensor);
   fill(backend, draw, {out.data(), DType::float32, draw.shape()});
   for (std::size_t row = 0; row < 2; ++row) {
-    std::vector<oracle::Source> sources(slab);
-    for (unsigned i = 0; i < slab; ++i) sources[i] = {0, keys[row].offset + i / 4, i % 4};
-    EXPECT_TRUE(out.read(row * slab * 4, slab * 4) ==
+    std::vector<oracle::Source> sources(subtensor);
+    for (unsigned i = 0; i < subtensor; ++i) sources[i] = {0, keys[row].offset + i / 4, i % 4};
+    EXPECT_TRUE(out.read(row * subtensor * 4, subtensor * 4) ==
                 cases::bytes_from(draw, keys[row].seed, sources));
   }
 }
 
 TEST_F(OnGpu, TheRuntimeCopiesToHostMemory) {
-  const sr::frontend::VendorRuntime<Platform> runtime;
-  EXPECT_EQ(runtime.gpu(sr::frontend::GpuRuntime::current_device), current_gpu(backend));
+  const sr::runtime::VendorRuntime<Platform> runtime;
+  EXPECT_EQ(runtime.gpu(sr::runtime::Backend::current_device), current_gpu(backend));
   const sr::Draw draw = sr::Generator(small_gpu, 8).draw(sr::Uniform{}, DType::float32, {1500});
   Bytes host(6000);
-  runtime.fill_host(draw, {host.data(), DType::float32, {1500}});
+  runtime.compute_and_copy({}, sr::detail::plan_of(draw), {host.data(), DType::float32, {1500}});
   EXPECT_EQ(host, rand_at({8, 0}, 1500));
-  EXPECT_THROW(runtime.fill_host(draw.slice({{0, 9}}), {host.data(), DType::float32, {9}, {2}}),
+  EXPECT_THROW(runtime.compute_and_copy({}, sr::detail::plan_of(draw.slice({{0, 9}})),
+                                        {host.data(), DType::float32, {9}, {2}}),
                sr::Error);
 }
 

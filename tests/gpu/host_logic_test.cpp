@@ -3,7 +3,7 @@
 
 #include <regex>
 
-#include "gpu/special_functions.hpp"
+#include "instruments/gpu/special_functions.hpp"
 #include "on_device.hpp"
 #include "shardrand/keys.hpp"
 
@@ -33,14 +33,14 @@ class HostLogic : public testing::Test {
     return "no error";
   }
 
-  /// The launches so far: "Element", or a StrandKernel's mapping and the type that it stores.
+  /// The launches so far: "Element", or a ChainKernel's mapping and the type that it stores.
   static std::string launched() {
-    static const std::regex strands(R"(StrandKernel<.*::(\w+)Mapping<(\d)u>, \S*?(\w+)[> ]+$)");
+    static const std::regex chains(R"(ChainKernel<.*::(\w+)Mapping<(\d)u>, \S*?(\w+)[> ]+$)");
     std::string kinds;
     for (const emulated::Launch& launch : machine.launches) {
       std::smatch match;
       kinds += kinds.empty() ? "" : ", ";
-      kinds += std::regex_search(launch.kernel, match, strands)           ? match.format("$1$2 $3")
+      kinds += std::regex_search(launch.kernel, match, chains)            ? match.format("$1$2 $3")
                : launch.kernel.find("ElementKernel") != std::string::npos ? "Element"
                                                                           : launch.kernel;
     }
@@ -91,20 +91,22 @@ TEST_F(HostLogic, AFailedAdvanceKeepsTheRelativeOffset) {
 
 TEST_F(HostLogic, TheRuntimeVisitsADeviceAndReturns) {
   machine.devices.push_back(h100);
-  const sr::frontend::VendorRuntime<Platform> runtime;
+  const sr::runtime::VendorRuntime<Platform> runtime;
   const sr::Draw draw = generator.draw(sr::Uniform{}, DType::float32, {4});
   EXPECT_EQ(runtime.gpu(1), h100);
-  runtime.fill(1, nullptr, draw, view);
+  const auto on = [](int device) { return sr::runtime::Backend{sr::Vendor::nvidia, 0, device}; };
+  const auto& plan = sr::detail::plan_of(draw);
+  runtime.enqueue(on(1), plan, {}, view);
   EXPECT_EQ(machine.launches.at(0).device, 1);
   EXPECT_EQ(machine.current, 0);
 
-  EXPECT_EQ(backend_error([&] { runtime.fill(2, nullptr, draw, view); }),
+  EXPECT_EQ(backend_error([&] { runtime.enqueue(on(2), plan, {}, view); }),
             "emulated: cannot select the GPU: invalidDevice");
   machine.largest_allocation = 8;
-  EXPECT_EQ(backend_error([&] { runtime.fill_host(draw, view); }),
+  EXPECT_EQ(backend_error([&] { runtime.compute_and_copy(on(0), plan, view); }),
             "emulated: cannot allocate GPU memory: noMemory");
   machine.launch_status = Status::no_kernel_image;
-  EXPECT_THROW(runtime.fill(1, nullptr, draw, view), sr::Error);
+  EXPECT_THROW(runtime.enqueue(on(1), plan, {}, view), sr::Error);
   EXPECT_EQ(machine.current, 0);
 }
 
@@ -207,10 +209,10 @@ TEST_F(HostLogic, TheGridFollowsTheDeviceAndTheValuesDoNot) {
   std::vector<float> on_small(300'000);
   std::vector<float> on_large(300'000);
   fill(Emulated{}, draw, {on_small.data(), draw.shape()});
-  const std::uint32_t small_grid = machine.launches.at(0).groups;
+  const std::uint32_t small_grid = machine.launches.at(0).thread_blocks;
   emulated::install({h100});
   fill(Emulated{}, draw, {on_large.data(), draw.shape()});
-  EXPECT_LT(small_grid, machine.launches.at(0).groups);
+  EXPECT_LT(small_grid, machine.launches.at(0).thread_blocks);
   EXPECT_TRUE(on_small == on_large);
 }
 

@@ -19,7 +19,7 @@ TEST(WithoutGpu, CallsFailWithTheRuntimesOwnCause) {
       [&] {
         sr::rand(Platform::Backend{}, generator, {&value, {1}});
       },
-      [] { static_cast<void>(sr::frontend::gpu_runtime(Platform::vendor).gpu(0)); },
+      [] { static_cast<void>(sr::runtime::gpu_runtime(Platform::vendor).gpu(0)); },
   };
   for (const std::function<void()>& call : calls) {
     try {

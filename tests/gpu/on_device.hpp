@@ -6,8 +6,9 @@
 #include <string>
 
 #include "conformance.hpp"
-#include "frontend/vendor_runtime.hpp"
 #include "platform.hpp"
+#include "runtime/vendor_runtime.hpp"
+#include "shardrand/fill.hpp"
 
 // Helpers for the Platform that a test program is built for: cuda/, hip/ or emulated/.
 
@@ -40,7 +41,7 @@ class DeviceBytes {
   [[nodiscard]] cases::Bytes read() const { return read(0, size_); }
 
  private:
-  shardrand::frontend::DeviceMemory<Platform> memory_;
+  shardrand::runtime::DeviceMemory<Platform> memory_;
   std::size_t size_;
 };
 

@@ -14,7 +14,8 @@ TEST(OwnKernel, UsesTheHeadersAlone) {
 
 const void* typed_kernel(const std::string& name);
 
-void run_typed_kernel(const std::string& name, std::uint32_t groups, std::vector<void*> arguments) {
-  must(Platform::launch_kernel(typed_kernel(name), dim3(groups), dim3(32), arguments.data(), 0,
-                               nullptr));
+void run_typed_kernel(const std::string& name, std::uint32_t thread_blocks,
+                      std::vector<void*> arguments) {
+  must(Platform::launch_kernel(typed_kernel(name), dim3(thread_blocks), dim3(32), arguments.data(),
+                               0, nullptr));
 }

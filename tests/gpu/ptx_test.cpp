@@ -25,7 +25,7 @@ void run_ptx(const emulated::Launch& launch, const void* arguments) {
   static const std::string module = contents(BACKEND_PTX);
   static std::map<std::string, ptx::Kernel> kernels;
   kernels.try_emplace(launch.kernel, module, launch.kernel)
-      .first->second.run(launch.groups, 1, sr::detail::gpu::group_size, {arguments});
+      .first->second.run(launch.thread_blocks, 1, sr::detail::gpu::thread_block_size, {arguments});
 }
 
 Backend ptx_backend() {
@@ -97,9 +97,10 @@ TEST(Ptx, WhatThePtxAloneDoesNotDecideIsNotANumber) {
 
 }  // namespace
 
-void run_typed_kernel(const std::string& name, std::uint32_t groups, std::vector<void*> arguments) {
+void run_typed_kernel(const std::string& name, std::uint32_t thread_blocks,
+                      std::vector<void*> arguments) {
   static const std::string module = contents(TYPED_KERNELS_PTX);
   static std::map<std::string, ptx::Kernel> kernels;
   kernels.try_emplace(name, module, name)
-      .first->second.run(groups, 1, 32, {arguments.begin(), arguments.end()});
+      .first->second.run(thread_blocks, 1, 32, {arguments.begin(), arguments.end()});
 }

@@ -29,8 +29,8 @@ struct Array : DeviceBytes {
 };
 
 template <class... Arguments>
-void run(const std::string& name, std::int64_t groups, Arguments... arguments) {
-  run_typed_kernel(name, static_cast<std::uint32_t>(groups), {&arguments...});
+void run(const std::string& name, std::int64_t thread_blocks, Arguments... arguments) {
+  run_typed_kernel(name, static_cast<std::uint32_t>(thread_blocks), {&arguments...});
 }
 
 /// A part of a draw, and what the oracle has for it.
@@ -65,7 +65,7 @@ class TypedKernels : public testing::Test {
     }
   }
 
-  std::int64_t groups() { return dice.one_of<std::int64_t>({1, 3, 8, 200}); }
+  std::int64_t thread_blocks() { return dice.one_of<std::int64_t>({1, 3, 8, 200}); }
 
   /// Adding to 2 shows an element that is visited twice, or not at all.
   void expect_perturbed_and_restored(const Expected& noise) {
@@ -73,9 +73,9 @@ class TypedKernels : public testing::Test {
     const sr::TypedDraw<sr::Normal, float> typed(noise.draw);
     std::vector<float> expected = as_vector<float>(noise.bytes);
     for (float& z : expected) z = std::fma(0.5F, z, 2.0F);
-    run("perturb", groups(), weights.data(), 0.5F, typed);
+    run("perturb", thread_blocks(), weights.data(), 0.5F, typed);
     ASSERT_EQ(weights.items(), expected) << to_string(noise.draw.shape());
-    run("perturb", groups(), weights.data(), -0.5F, typed);
+    run("perturb", thread_blocks(), weights.data(), -0.5F, typed);
     for (const float weight : weights.items()) ASSERT_NEAR(weight, 2, 0x1p-21);
   }
 
@@ -117,8 +117,8 @@ TEST_F(TypedKernels, DropoutHasPyTorchsMask) {
     const sr::TypedDraw<sr::DropoutMask, bool> typed(mask.draw);
     const Array<float> x(std::vector(mask.bytes.size(), 3.0F));
     const Array<float> bias({0, 1, 2});
-    run("apply_dropout", groups(), x.data(), 2.0F, typed);
-    run("add_bias_and_drop", groups(), x.data(), bias.data(), std::int64_t{3}, 1.25F, typed);
+    run("apply_dropout", thread_blocks(), x.data(), 2.0F, typed);
+    run("add_bias_and_drop", thread_blocks(), x.data(), bias.data(), std::int64_t{3}, 1.25F, typed);
     std::vector<float> expected(mask.bytes.begin(), mask.bytes.end());
     for (std::size_t i = 0; i < expected.size(); ++i) {
       expected[i] *= static_cast<float>(6 + i % 3) * 1.25F;
@@ -149,7 +149,8 @@ TEST_F(TypedKernels, AtGivesTheVendorsHalves) {
     const Expected part = random_part({"rand", sr::Uniform{}, DType::float16, 4});
     const DeviceBytes out(part.bytes.size());
     // The same bytes as a TypedDraw of __half, which a host compiler may not have.
-    run("read_halves", groups(), out.data(), sr::TypedDraw<sr::Uniform, sr::Float16>(part.draw));
+    run("read_halves", thread_blocks(), out.data(),
+        sr::TypedDraw<sr::Uniform, sr::Float16>(part.draw));
     ASSERT_EQ(out.read(), part.bytes) << to_string(part.draw.shape());
   }
 }

@@ -27,7 +27,7 @@ bool try_type(const sr::Draw& draw, std::int64_t workers, const Put& put) {
 
 template <class Distribution, class... Types>
 bool try_types(const sr::Draw& draw, std::int64_t workers, const Put& put) {
-  return std::string(sr::detail::distribution_of(draw)) == sr::detail::Traits<Distribution>::name &&
+  return std::string(sr::detail::distribution_of(draw)) == sr::detail::name_of<Distribution> &&
          (try_type<Distribution, Types>(draw, workers, put) || ...);
 }
 

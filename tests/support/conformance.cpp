@@ -30,23 +30,22 @@ testing::AssertionResult Conformance::writes(const sr::Draw& draw, const Bytes& 
       addresses.empty() ? 0 : *std::min_element(addresses.begin(), addresses.end());
   const std::int64_t highest =
       addresses.empty() ? 0 : *std::max_element(addresses.begin(), addresses.end());
-  const std::int64_t origin = margin + shift - lowest;
+  const std::int64_t state = margin + shift - lowest;
 
-  Bytes memory(static_cast<std::size_t>((origin + highest + margin) * size), 0xA5);
+  Bytes memory(static_cast<std::size_t>((state + highest + margin) * size), 0xA5);
   Bytes wanted = memory;
   auto element = expected.begin();
   for (const std::int64_t address : addresses) {
-    std::copy_n(element, size, wanted.begin() + (origin + address) * size);
+    std::copy_n(element, size, wanted.begin() + (state + address) * size);
     element += size;
   }
-  GetParam().fill(draw, {memory.data() + origin * size, draw.dtype(), draw.shape(), strides},
+  GetParam().fill(draw, {memory.data() + state * size, draw.dtype(), draw.shape(), strides},
                   memory);
   if (memory == wanted) return testing::AssertionSuccess();
   const auto wrong = std::mismatch(memory.begin(), memory.end(), wanted.begin()).first;
   return testing::AssertionFailure()
-         << "wrong at address " << (wrong - memory.begin()) / size - origin
-         << " of a view of shape " << to_string(draw.shape()) << ", strides "
-         << to_string(sr::Dims(strides));
+         << "wrong at address " << (wrong - memory.begin()) / size - state << " of a view of shape "
+         << to_string(draw.shape()) << ", strides " << to_string(sr::Dims(strides));
 }
 
 testing::AssertionResult Conformance::writes(const sr::Draw& draw, const Bytes& expected) {
@@ -467,8 +466,8 @@ TEST_P(Conformance, KeyBatchesBroadcast) {
   const sr::Draw draw =
       sr::draw({shared, {2, 1, 3, 1, 1}}, sr::Normal{}, DType::float32, {2, 4, 3, 5, 27});
   Bytes expected;
-  for (std::size_t slab = 0; slab < 24; ++slab) {
-    const sr::Key& key = keys[slab / 12 * 3 + slab % 3];
+  for (std::size_t subtensor = 0; subtensor < 24; ++subtensor) {
+    const sr::Key& key = keys[subtensor / 12 * 3 + subtensor % 3];
     const Bytes part = cases::bytes_from(draw, key.seed, keyed_sources(key, 135, DType::float32));
     expected.insert(expected.end(), part.begin(), part.end());
   }

@@ -6,7 +6,7 @@
 #include "commands.hpp"
 #include "common_options.hpp"
 #include "device_text.hpp"
-#include "frontend/text.hpp"
+#include "io/text.hpp"
 #include "output_file.hpp"
 #include "parameter_options.hpp"
 #include "progress_bar.hpp"
@@ -14,7 +14,7 @@
 namespace shardrand::cli {
 namespace {
 
-using frontend::Device;
+using instruments::Device;
 
 constexpr std::int64_t smallest_size = 1 << 10;
 // With these, a whole sweep ends within a minute on any machine.
@@ -63,7 +63,8 @@ std::int64_t largest_size(Device& device) {
   const std::int64_t trial_size = std::min<std::int64_t>(size, 1 << 18);
   const Drawing trial(sized("randn --key 0", trial_size));
   const std::shared_ptr<void> out = device.allocate(bytes_of(trial.first()));
-  const double seconds = measure(device, {filling(device, trial, out.get())}, 0)[0].hot.seconds;
+  const double seconds =
+      instruments::measure(device, {filling(device, trial, out.get())}, 0)[0].hot.seconds;
   shrink_to(static_cast<double>(trial_size) * seconds_for_the_largest_fill / seconds);
   return size;
 }
@@ -99,7 +100,7 @@ std::vector<NamedDrawing> sweep(const Options& options, std::int64_t largest,
   return cases;
 }
 
-void require_room(const Drawing& drawing, const frontend::DeviceFacts& device) {
+void require_room(const Drawing& drawing, const instruments::DeviceFacts& device) {
   const Draw draw = drawing.first();
   const double bytes =
       static_cast<double>(draw.numel()) * static_cast<double>(size_of(draw.dtype()));
@@ -109,16 +110,16 @@ void require_room(const Drawing& drawing, const frontend::DeviceFacts& device) {
          ", got one of ", size_text(bytes));
 }
 
-Race run_race(Device& device, const std::vector<frontend::Peer>& peers, const NamedDrawing& which,
-              double budget) {
+Race run_race(Device& device, const std::vector<instruments::Peer>& peers,
+              const NamedDrawing& which, double budget) {
   const Draw draw = which.drawing.first();
   const Op& op = which.drawing.op();
   const std::shared_ptr<void> out = device.allocate(bytes_of(draw));
   const std::vector<Entry> entries = entries_for(device, peers, which.drawing, out.get());
-  std::vector<frontend::Work> works;
+  std::vector<instruments::Work> works;
   works.reserve(entries.size());
   for (const Entry& entry : entries) works.push_back(entry.work);
-  const std::vector<Timings> timings = measure(device, works, budget);
+  const std::vector<instruments::Timings> timings = instruments::measure(device, works, budget);
 
   Race race{which.name,
             std::string(which.drawing.row().command),
@@ -138,8 +139,8 @@ void check_options(const Options& options) {
   options.require_for("shape", {"slice", "mesh", "strides"});
   if (options.has("plot")) {
     const std::string& path = options.text("plot");
-    if (frontend::extension_of(path) != ".svg") {
-      frontend::expected("plot", "a file name that ends in .svg", path);
+    if (io::extension_of(path) != ".svg") {
+      io::expected("plot", "a file name that ends in .svg", path);
     }
   }
 }
@@ -167,7 +168,7 @@ void run_bench(const Options& given) {
   check_options(given);
   Options options = with_seed(given);
   asked_for(options);  // refuses bad input, before a back end can be found missing
-  const std::unique_ptr<Device> device = open_device(read_backend(options));
+  const std::unique_ptr<Device> device = instruments::open_device(read_backend(options));
   Report report{device->facts(), {}, {}, {}};
   if (report.device.gpu && !options.has("gpu")) options.set("gpu", *report.device.gpu);
   report.profile = to_string(read_profile(options).gpu);
@@ -178,8 +179,8 @@ void run_bench(const Options& given) {
                                               ? asked_for(options)
                                               : sweep(options, largest_size(*device), report.notes);
   for (const NamedDrawing& which : cases) require_room(which.drawing, report.device);
-  const std::vector<frontend::Peer> peers = device->peers();
-  for (const frontend::Peer& peer : peers) report.notes.push_back(peer.name + ": " + peer.note);
+  const std::vector<instruments::Peer> peers = device->peers();
+  for (const instruments::Peer& peer : peers) report.notes.push_back(peer.name + ": " + peer.note);
   {
     const double budget =
         std::min(seconds_for_a_case, seconds_for_a_sweep / static_cast<double>(cases.size()));

@@ -20,7 +20,7 @@ constexpr const char* colours[] = {"#0072b2", "#777777", "#56b4e9", "#d55e00", "
 /// The races of one case and dtype, by rising size.
 using Panel = std::vector<const Race*>;
 
-/// Of a sweep, only the cases that it took through several sizes.
+/// A sweep plots only the cases that it took through several sizes.
 std::vector<Panel> panels_of(const Report& report) {
   std::vector<Panel> panels;
   for (const Race& race : report.races) {
@@ -50,7 +50,7 @@ struct Axis {
 };
 
 double size_exponent(const Race& race) { return std::log2(static_cast<double>(race.elements)); }
-double speed_exponent(const Race& race, const Timing& timing) {
+double speed_exponent(const Race& race, const instruments::Timing& timing) {
   return std::log10(race.values_per_second(timing) / 1e9);
 }
 
@@ -86,8 +86,8 @@ class Plot {
     for (const Panel& panel : panels_) {
       add_frame(panel);
       for (std::size_t name = names_.size(); name-- > 0;) {  // so that ours lies on top
-        add_series(panel, name, &Timings::cold);
-        add_series(panel, name, &Timings::hot);
+        add_series(panel, name, &instruments::Timings::cold);
+        add_series(panel, name, &instruments::Timings::hot);
       }
       left_ += panel_width + margin;
     }
@@ -122,7 +122,7 @@ class Plot {
   static const char* colour(std::size_t name) { return colours[name % std::size(colours)]; }
 
   [[nodiscard]] std::string title() const {
-    const frontend::DeviceFacts& device = report_.device;
+    const instruments::DeviceFacts& device = report_.device;
     const std::string threads = device.threads ? fmt::format(", threads: {}", *device.threads) : "";
     return "Billions of values per second on " + device.name + threads;
   }
@@ -163,8 +163,9 @@ class Plot {
     add_text(left_ + panel_width / 2, bottom + 38, "elements", "middle");
   }
 
-  void add_series(const Panel& panel, std::size_t name, Timing Timings::*which) {
-    const bool is_hot = which == &Timings::hot;
+  void add_series(const Panel& panel, std::size_t name,
+                  instruments::Timing instruments::Timings::*which) {
+    const bool is_hot = which == &instruments::Timings::hot;
     std::string points;
     for (const Race* race : panel) {
       for (const Result& result : race->results) {

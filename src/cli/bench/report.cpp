@@ -15,7 +15,7 @@ using Cells = std::vector<std::string>;
 
 constexpr double wide_spread = 0.1;
 
-bool is_noisy(const Timing& timing) { return timing.spread > wide_spread; }
+bool is_noisy(const instruments::Timing& timing) { return timing.spread > wide_spread; }
 
 /// Such a fill ends before its bytes have reached memory, so it says nothing of bandwidth.
 bool fits_in_cache(const Report& report, const Race& race) {
@@ -39,7 +39,7 @@ Cells warnings(const Report& report) {
   std::size_t all = 0;
   for (const Race& race : report.races) {
     for (const Result& result : race.results) {
-      for (const Timing& timing : {result.timings.hot, result.timings.cold}) {
+      for (const instruments::Timing& timing : {result.timings.hot, result.timings.cold}) {
         noisy += is_noisy(timing) ? 1U : 0U;
         ++all;
       }
@@ -58,7 +58,7 @@ std::string figure(double value) {
   return fmt::format("{:.{}f}", value, decimals);
 }
 
-const char* mark(const Timing& timing) { return is_noisy(timing) ? "!" : " "; }
+const char* mark(const instruments::Timing& timing) { return is_noisy(timing) ? "!" : " "; }
 
 std::string elements_text(std::int64_t count) {
   int power = 0;
@@ -68,7 +68,7 @@ std::string elements_text(std::int64_t count) {
 }
 
 std::string peer_cell(const Race& race, const std::string& name) {
-  const Timings& ours = race.results[0].timings;
+  const instruments::Timings& ours = race.results[0].timings;
   for (const auto& [its_name, theirs] : race.results) {
     if (its_name != name) continue;
     if (name == graph_name) return figure(theirs.hot.seconds * 1e6) + mark(theirs.hot);
@@ -92,7 +92,7 @@ Cells heading(const Report& report, const Cells& peers) {
 Cells row_of(const Report& report, const Race& race, const Cells& peers) {
   const Result& ours = race.results[0];
   Cells cells{race.name, race.dtype, elements_text(race.elements)};
-  for (const Timing& timing : {ours.timings.hot, ours.timings.cold}) {
+  for (const instruments::Timing& timing : {ours.timings.hot, ours.timings.cold}) {
     cells.insert(cells.end(), {figure(timing.seconds * 1e6),
                                fmt::format("{:.0f}%{}", 100 * timing.spread, mark(timing)),
                                figure(race.values_per_second(timing) / 1e9)});
@@ -124,7 +124,7 @@ std::string aligned(const std::vector<Cells>& rows) {
   return text;
 }
 
-Json timing_json(const Race& race, const Timing& timing) {
+Json timing_json(const Race& race, const instruments::Timing& timing) {
   return {{"values_per_second", race.values_per_second(timing)},
           {"seconds", timing.seconds},
           {"spread", timing.spread}};
@@ -174,7 +174,7 @@ std::string report_table(const Report& report) {
 }
 
 std::string report_json(const Report& report) {
-  const frontend::DeviceFacts& device = report.device;
+  const instruments::DeviceFacts& device = report.device;
   Json results = Json::array();
   for (const Race& race : report.races) {
     for (const Result& result : race.results) results.push_back(result_json(report, race, result));

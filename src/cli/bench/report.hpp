@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/measure.hpp"
-#include "frontend/device_facts.hpp"
+#include "instruments/device_facts.hpp"
+#include "instruments/measure.hpp"
 
 namespace shardrand::cli {
 
@@ -15,7 +15,7 @@ inline constexpr std::string_view graph_name = "shardrand-graph";
 
 struct Result {
   std::string name;
-  Timings timings;
+  instruments::Timings timings;
 };
 
 /// One case, with our result first and then those of its peers.
@@ -26,21 +26,21 @@ struct Race {
   std::size_t bytes;
   std::vector<Result> results;
 
-  [[nodiscard]] double values_per_second(const Timing& timing) const {
+  [[nodiscard]] double values_per_second(const instruments::Timing& timing) const {
     return static_cast<double>(elements) / timing.seconds;
   }
-  [[nodiscard]] double bytes_per_second(const Timing& timing) const {
+  [[nodiscard]] double bytes_per_second(const instruments::Timing& timing) const {
     return static_cast<double>(bytes) / timing.seconds;
   }
 };
 
 struct Report {
-  frontend::DeviceFacts device;
+  instruments::DeviceFacts device;
   std::string profile;  // the GPU whose values were drawn
   std::vector<std::string> notes;
   std::vector<Race> races;
 
-  /// Of the results, in the order in which they first appear.
+  /// The cases of the results, in the order in which they first appear.
   [[nodiscard]] std::vector<std::string> names() const;
 };
 

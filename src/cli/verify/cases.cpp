@@ -1,6 +1,6 @@
 #include "verify/cases.hpp"
 
-#include "frontend/text.hpp"
+#include "io/text.hpp"
 
 namespace shardrand::cli {
 
@@ -9,10 +9,10 @@ std::vector<PublishedHash> published_hashes() {
 #include "real_gpu_hashes.inc"
       ;
   std::vector<PublishedHash> hashes;
-  for (const std::string_view line : frontend::split_at(table, "\n")) {
+  for (const std::string_view line : io::split_at(table, "\n")) {
     if (line.empty() || line[0] == '#') continue;
-    const std::vector<std::string_view> fields = frontend::split_at(line, "|");
-    hashes.push_back({std::string(fields.at(0)), std::string(fields.at(1))});
+    const std::vector<std::string_view> fields = io::split_at(line, "|");
+    hashes.push_back({std::string(fields.at(2)), std::string(fields.at(1))});
   }
   return hashes;
 }
@@ -49,7 +49,7 @@ const std::vector<std::string_view> attention_layouts = {
 };
 
 // clang-format off
-const std::vector<SamplerCase> verified_samplers = {
+const std::vector<DistributionCase> verified_distributions = {
     // name          command                                            NVIDIA     AMD
     {"rand",         "rand --low=-2.5 --high 7.3",                      "",        "float16 complex32"},
     {"randn",        "randn --mean 0.25 --std 0.7",                     "",        "all"},

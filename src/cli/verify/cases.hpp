@@ -8,7 +8,7 @@
 namespace shardrand::cli {
 
 struct PublishedHash {
-  std::string sha256, command;
+  std::string xxh128, command;
 };
 
 /// The rows of tests/compatibility/real_gpu_hashes.txt.
@@ -18,7 +18,7 @@ std::vector<PublishedHash> published_hashes();
 extern const std::vector<std::string_view> common_layouts;
 
 /// It is checked in every dtype that it takes, in each of its layouts, under each profile.
-struct SamplerCase {
+struct DistributionCase {
   std::string_view name, command;
   /// The dtypes, or "all", in which a vendor's GPU calls a function of its own that has no exact
   /// model. There its values need only be close to the CPU's.
@@ -28,9 +28,9 @@ struct SamplerCase {
   const std::vector<std::string_view>* layouts = &common_layouts;
 };
 
-extern const std::vector<SamplerCase> verified_samplers;
+extern const std::vector<DistributionCase> verified_distributions;
 
-/// Each holds so few threads that a small tensor takes several sweeps.
+/// Each holds so few threads that a small tensor takes several iterations.
 extern const std::vector<std::string_view> verified_profiles;
 
 /// A few blocks before the counter's first word carries.

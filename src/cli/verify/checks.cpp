@@ -8,9 +8,9 @@
 
 namespace shardrand::cli {
 
-std::vector<Check> checks_for(frontend::Device& device) {
+std::vector<Check> checks_for(instruments::Device& device) {
   std::vector<Check> checks{{"hashes", [&] { return check_hashes(device); }}};
-  for (const SamplerCase& sampler : verified_samplers) {
+  for (const DistributionCase& sampler : verified_distributions) {
     checks.push_back({"kernels/" + std::string(sampler.name),
                       [&] { return KernelCheck(device, sampler).run(); }});
   }

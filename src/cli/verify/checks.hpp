@@ -8,9 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace shardrand::frontend {
-class Device;
-}
+#include "instruments/device.hpp"
 
 namespace shardrand::cli {
 
@@ -27,6 +25,6 @@ template <class... Arguments>
 }
 
 /// All that this device can be checked for. It must outlive them.
-std::vector<Check> checks_for(frontend::Device& device);
+std::vector<Check> checks_for(instruments::Device& device);
 
 }  // namespace shardrand::cli

@@ -8,7 +8,7 @@
 #include "commands.hpp"
 #include "common_options.hpp"
 #include "device_text.hpp"
-#include "frontend/text.hpp"
+#include "io/text.hpp"
 #include "output_file.hpp"
 #include "verify/checks.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 
 struct Subject {
   std::string backend;
-  std::unique_ptr<frontend::Device> device;  // null if it cannot run
+  std::unique_ptr<instruments::Device> device;  // null if it cannot run
   std::string obstacle;
   std::vector<Check> checks;
 };
@@ -30,14 +30,14 @@ bool goes_by(const Check& check, const std::string& name) {
 /// A back end that was asked for must run.
 std::vector<Subject> read_subjects(const Options& options) {
   std::vector<std::string> backends{"cpu", "cuda", "hip"};
-  if (options.has("backend")) backends = {frontend::lower_case(options.text("backend"))};
+  if (options.has("backend")) backends = {io::lower_case(options.text("backend"))};
   std::vector<Subject> subjects;
   for (const std::string& backend : backends) {
     Options chosen = options;
     chosen.set("backend", backend);
     Subject& subject = subjects.emplace_back(Subject{backend, nullptr, "", {}});
     try {
-      subject.device = open_device(read_backend(chosen));
+      subject.device = instruments::open_device(read_backend(chosen));
       subject.checks = checks_for(*subject.device);
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::backend || options.has("backend")) throw;
@@ -60,8 +60,7 @@ void keep_only(const std::string& name, std::vector<Subject>& subjects) {
     subject.checks = kept;
   }
   if (found) return;
-  frontend::expected("only", fmt::format("a check that can run here ({})", fmt::join(known, ", ")),
-                     name);
+  io::expected("only", fmt::format("a check that can run here ({})", fmt::join(known, ", ")), name);
 }
 
 std::string heading(const std::vector<Subject>& subjects) {
@@ -78,7 +77,7 @@ std::string heading(const std::vector<Subject>& subjects) {
 
 void print_line(std::string_view verdict, const std::string& backend, std::string_view check,
                 std::string_view text) {
-  const std::vector<std::string_view> lines = frontend::split_at(text, "\n");
+  const std::vector<std::string_view> lines = io::split_at(text, "\n");
   print(fmt::format("{:<8}{:<5}{:<28} {}\n", verdict, backend, check,
                     fmt::join(lines, "\n        ")));
 }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <fmt/ranges.h>
-#include <openssl/sha.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
-#include <array>
 #include <string>
 #include <vector>
 
@@ -13,23 +12,22 @@
 // The check against the outputs of real GPUs.
 namespace shardrand::cli {
 
-inline std::string sha256(const std::vector<unsigned char>& bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(bytes.data(), bytes.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+inline std::string xxh128(const std::vector<unsigned char>& bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-inline std::string check_hashes(frontend::Device& device) {
+inline std::string check_hashes(instruments::Device& device) {
   const std::vector<PublishedHash> hashes = published_hashes();
   for (const PublishedHash& published : hashes) {
     in_draw(device, published.command, [&] {
       const Draw draw = Drawing(published.command).first();
       const Output out(device, draw);
-      device.fill(draw, out.view());
-      const std::string actual = sha256(out.read());
-      if (actual == published.sha256) return;
+      shardrand::fill(device.backend(), draw, out.view());
+      const std::string actual = xxh128(out.read());
+      if (actual == published.xxh128) return;
       out.require_values_of(draw);
-      fail("its SHA-256 is {}, not {}", actual, published.sha256);
+      fail("its XXH128 is {}, not {}", actual, published.xxh128);
     });
   }
   return fmt::format("{} outputs of real GPUs", hashes.size());

@@ -4,17 +4,17 @@
 #include <string>
 #include <string_view>
 
-#include "frontend/text.hpp"
+#include "io/text.hpp"
 #include "verify/cases.hpp"
 #include "verify/output.hpp"
 
 // The checks named kernels/SAMPLER.
 namespace shardrand::cli {
 
-/// Sweeps one sampler's dtypes, profiles and layouts.
+/// Iterations one sampler's dtypes, profiles and layouts.
 class KernelCheck {
  public:
-  KernelCheck(frontend::Device& device, const SamplerCase& sampler)
+  KernelCheck(instruments::Device& device, const DistributionCase& sampler)
       : device_(device),
         sampler_(sampler),
         is_keyed_(sampler.command.find("--key") != std::string_view::npos) {}
@@ -61,7 +61,7 @@ class KernelCheck {
   [[nodiscard]] Agreement agreement(const Profile& profile, std::string_view dtype) const {
     const Vendor vendor = profile.gpu.vendor();
     if (profile.math != Math::gpu || vendor_of(device_) != vendor) return Agreement::exact;
-    const auto close = frontend::split_at(
+    const auto close = io::split_at(
         vendor == Vendor::nvidia ? sampler_.close_on_nvidia : sampler_.close_on_amd, " ");
     const auto applies = [&](std::string_view name) { return name == "all" || name == dtype; };
     if (std::none_of(close.begin(), close.end(), applies)) return Agreement::exact;
@@ -75,11 +75,11 @@ class KernelCheck {
       const Draw draw = drawing.first();
       const Agreement wanted = agreement(drawing.generator().profile(), dtype);
       const Output aligned(device_, draw);
-      device_.fill(draw, aligned.view());
+      shardrand::fill(device_.backend(), draw, aligned.view());
       const Bytes values = aligned.require_values_of(draw, wanted);
 
       const Output shifted(device_, draw, 1);
-      device_.fill(draw, shifted.view());
+      shardrand::fill(device_.backend(), draw, shifted.view());
       if (const auto difference =
               first_difference(draw, shifted.read(), values, Agreement::exact)) {
         fail("one element past an aligned address, {}", *difference);
@@ -89,8 +89,8 @@ class KernelCheck {
     });
   }
 
-  frontend::Device& device_;
-  const SamplerCase& sampler_;
+  instruments::Device& device_;
+  const DistributionCase& sampler_;
   bool is_keyed_;
   int draws_ = 0;
   int close_draws_ = 0;

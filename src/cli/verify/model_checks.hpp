@@ -3,16 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "frontend/device.hpp"
-#include "gpu/special_functions.hpp"
+#include "instruments/device.hpp"
+#include "instruments/gpu/special_functions.hpp"
 #include "verify/checks.hpp"
 
 // The checks named models/FUNCTION.
 namespace shardrand::cli {
 
 template <class Function>
-std::string check_model(frontend::Device& device) {
-  const frontend::Disagreement found =
+std::string check_model(instruments::Device& device) {
+  const instruments::Disagreement found =
       device.compare_with_model(detail::kind_of<Function>(detail::gpu::SpecialFunctions{}));
   if (found.count == 0) {
     return fmt::format("equals the hardware at all {} inputs", Function::inputs);
@@ -22,7 +22,8 @@ std::string check_model(frontend::Device& device) {
 }
 
 template <class... Functions>
-std::vector<Check> model_checks(frontend::Device& device, detail::TypeList<Functions...> /*list*/) {
+std::vector<Check> model_checks(instruments::Device& device,
+                                detail::TypeList<Functions...> /*list*/) {
   return {{std::string("models/") + Functions::name,
            [&device] { return check_model<Functions>(device); }}...};
 }

@@ -17,7 +17,7 @@ inline Generator verified_generator() {
   return {Gpu::named("nvidia:2:512"), State{7, (1ULL << 34) - 8}};
 }
 
-inline std::string check_bernoulli(frontend::Device& device) {
+inline std::string check_bernoulli(instruments::Device& device) {
   const Shape shape{301, 1003};
   std::vector<float> p(1003);
   for (std::size_t i = 0; i < p.size(); ++i) p[i] = static_cast<float>(i) / 1002;
@@ -27,7 +27,8 @@ inline std::string check_bernoulli(frontend::Device& device) {
     const Draw alike = verified_generator().draw(Bernoulli{}, dtype, shape);
     const Output out(device, alike);
     Generator generator = verified_generator();
-    device.bernoulli(generator, {p_on_device.get(), DType::float32, {p.size()}, {1}}, out.view());
+    shardrand::bernoulli(device.backend(), generator,
+                         {p_on_device.get(), DType::float32, {p.size()}, {1}}, out.view());
     Bytes expected(bytes_of(alike));
     generator = verified_generator();
     bernoulli(Serial{}, generator, View{p}, {expected.data(), dtype, shape});

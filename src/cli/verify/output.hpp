@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "frontend/device.hpp"
+#include "instruments/device.hpp"
 #include "shardrand/cpu.hpp"
 #include "verify/checks.hpp"
 #include "verify/values.hpp"
@@ -14,13 +14,13 @@
 // What a device wrote, and whether that is right.
 namespace shardrand::cli {
 
-inline std::optional<Vendor> vendor_of(const frontend::Device& device) {
+inline std::optional<Vendor> vendor_of(const instruments::Device& device) {
   const std::optional<std::string>& gpu = device.facts().gpu;
   return gpu ? std::optional(Gpu::named(*gpu).vendor()) : std::nullopt;
 }
 
 /// A GPU answers to the CPU back end, and that to the scalar code.
-inline Bytes reference_for(const frontend::Device& device, const Draw& draw) {
+inline Bytes reference_for(const instruments::Device& device, const Draw& draw) {
   if (!device.facts().gpu) return scalar_bytes(draw);
   Bytes bytes(bytes_of(draw));
   fill(Cpu{}, draw, {bytes.data(), draw.dtype(), draw.shape()});
@@ -31,7 +31,7 @@ inline Bytes reference_for(const frontend::Device& device, const Draw& draw) {
 class Output {
  public:
   /// It starts `shift` elements past an aligned address.
-  Output(frontend::Device& device, const Draw& draw, std::size_t shift = 0)
+  Output(instruments::Device& device, const Draw& draw, std::size_t shift = 0)
       : device_(device),
         draw_(draw),
         start_(guard_size + shift * size_of(draw.dtype())),
@@ -67,14 +67,14 @@ class Output {
   static constexpr std::size_t guard_size = 256;
   static constexpr unsigned char filler = 0xA5;
 
-  frontend::Device& device_;
+  instruments::Device& device_;
   Draw draw_;
   std::size_t start_, size_;
   std::shared_ptr<void> memory_;
 };
 
 /// Adds the command that draws it to whatever goes wrong.
-inline void in_draw(const frontend::Device& device, const std::string& command,
+inline void in_draw(const instruments::Device& device, const std::string& command,
                     const std::function<void()>& work) {
   try {
     work();

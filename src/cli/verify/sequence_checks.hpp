@@ -12,7 +12,7 @@ namespace shardrand::cli {
 /// Ops that follow each other, as in a program, and their outputs.
 class Sequence {
  public:
-  Sequence(frontend::Device& device, int count) : device_(device) {
+  Sequence(instruments::Device& device, int count) : device_(device) {
     constexpr const char* samplers[] = {"rand --dtype float32", "randn --dtype bfloat16",
                                         "dropout-mask"};
     for (int i = 0; i < count; ++i) {
@@ -33,7 +33,7 @@ class Sequence {
       draws.push_back(drawings_[i].next(generator));
       views.push_back(outputs_[i].view());
     }
-    device_.fill(draws, views);
+    shardrand::fill(device_.backend(), draws, views);
   }
 
   /// Returns the state that follows.
@@ -48,7 +48,7 @@ class Sequence {
   }
 
  private:
-  frontend::Device& device_;
+  instruments::Device& device_;
   std::vector<std::string> commands_;
   std::vector<Drawing> drawings_;
   std::vector<Output> outputs_;
@@ -56,7 +56,7 @@ class Sequence {
 
 inline constexpr State before_carry{0x123456789ABCDEF1, (1ULL << 34) - 8};
 
-inline std::string check_list(frontend::Device& device) {
+inline std::string check_list(instruments::Device& device) {
   constexpr int count = 90;  // more than one launch holds
   const Sequence sequence(device, count);
   Generator generator(sequence.profile(), before_carry);
@@ -66,14 +66,14 @@ inline std::string check_list(frontend::Device& device) {
 }
 
 /// A step is some fills and an advance. `prepare` returns what runs one.
-inline void run_steps(frontend::Device& device,
-                      const std::function<frontend::Work(const frontend::Work&)>& prepare) {
+inline void run_steps(instruments::Device& device,
+                      const std::function<instruments::Work(const instruments::Work&)>& prepare) {
   const Sequence sequence(device, 3);
-  const frontend::DeviceState on_device(device, before_carry);
-  const frontend::Work step = prepare([&] {
+  const instruments::DeviceState on_device(device, before_carry);
+  const instruments::Work step = prepare([&] {
     Generator generator(sequence.profile(), on_device.tensors());
     sequence.fill(generator);
-    device.advance(on_device.tensors(), generator.offset());
+    advance(device.backend(), on_device.tensors(), generator.offset());
   });
   for (State state : {before_carry, State{7, 1ULL << 40}}) {
     device.write(on_device.data(), &state, sizeof state);
@@ -89,13 +89,13 @@ inline void run_steps(frontend::Device& device,
   }
 }
 
-inline std::string check_state_tensors(frontend::Device& device) {
-  run_steps(device, [](const frontend::Work& step) { return step; });
+inline std::string check_state_tensors(instruments::Device& device) {
+  run_steps(device, [](const instruments::Work& step) { return step; });
   return "fills read them, and advance moves them";
 }
 
-inline std::string check_graph(frontend::Device& device) {
-  run_steps(device, [&](const frontend::Work& step) { return device.capture(step); });
+inline std::string check_graph(instruments::Device& device) {
+  run_steps(device, [&](const instruments::Work& step) { return device.capture(step); });
   return "replays continue the stream, and see a new seed";
 }
 

@@ -61,6 +61,11 @@ class Bernoulli(Distribution):
 
 
 @dataclass(frozen=True)
+class TensorBernoulli(Distribution):
+    """`torch.bernoulli(p)`. Its draw's `fill` takes the probabilities."""
+
+
+@dataclass(frozen=True)
 class RandInt(Distribution):
     """`randint` and `random_(low, high)`. With None for `high`, as far as the dtype counts."""
 

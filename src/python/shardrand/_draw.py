@@ -88,8 +88,9 @@ class Draw:
         _shard.native(shard)  # refuses a tuple, which would pass for a box
         return self._cut(shard)
 
-    def fill(self, out: Out, *, threads: int = 0, stream: int | None = None) -> Out:
+    def fill(self, out: Out, *inputs: object, threads: int = 0, stream: int | None = None) -> Out:
         """Writes to a tensor, or a DLPack or buffer object, of the same dtype and shape.
+        An op that reads tensors takes its `inputs`, or a shard's part of them, on that device.
 
         A CPU fill releases the GIL, and uses at most `threads` (0: every core). A GPU fill is
         enqueued on `stream`: by default PyTorch's current one for a tensor, else the default one.
@@ -97,12 +98,15 @@ class Draw:
         memory = _memory.borrow(out, stream)
         if isinstance(self._source, Keys) and self._source.batch and not memory.target.on_host:
             raise ValueError("out: expected CPU memory for a batch of keys, got a GPU's")
-        memory.fill(self._native, threads)
+        borrowed = [_memory.borrow_input("inputs", one, stream) for one in inputs]
+        memory.fill(self._native, threads, borrowed)
         return out
 
-    def numpy(self, *, threads: int = 0) -> NDArray[Any]:
+    def numpy(self, *inputs: object, threads: int = 0) -> NDArray[Any]:
         """The values, in a new row-major array."""
-        return self.fill(_memory.new_array(self.shape, self._native.dtype), threads=threads)
+        return self.fill(
+            _memory.new_array(self.shape, self._native.dtype), *inputs, threads=threads
+        )
 
     def __repr__(self) -> str:
         text = f"{self._op.distribution}: {self.dtype} {self.shape}"

@@ -198,11 +198,11 @@ class Generator:
     ) -> NDArray[np.int64]:
         """`torch.multinomial` of a row of weights in CPU memory, or of a matrix of rows. Several
         samples with replacement are refused."""
-        race = _multinomial.prepare(weights, num_samples)
+        prepared = _multinomial.prepare(weights, num_samples)
         limit = _memory.thread_limit(threads)
         with self._moving() as native:
-            _core.multinomial(native, race.weights, race.out, limit, bool(replacement))
-        return race.samples
+            _core.multinomial(native, prepared.weights, prepared.out, limit, bool(replacement))
+        return prepared.samples
 
     def __repr__(self) -> str:
         position = _recipe.position_of(self._native).items()
@@ -241,10 +241,12 @@ def multinomial(
     rows = list(generators)
     if strangers := [row for row in rows if not isinstance(row, Generator)]:
         raise TypeError(f"generators: expected shardrand.Generator, got {strangers[0]!r}")
-    race = _multinomial.prepare(weights, num_samples)
+    prepared = _multinomial.prepare(weights, num_samples)
     with ExitStack() as stack:
         # Locks are taken in one order, so that two such calls cannot wait for each other.
         moving = {row: stack.enter_context(row._moving()) for row in sorted(set(rows), key=id)}
         natives = [moving[row] for row in rows]
-        _core.multinomial_by_row(natives, race.weights, race.out, _memory.thread_limit(threads))
-    return race.samples
+        _core.multinomial_by_row(
+            natives, prepared.weights, prepared.out, _memory.thread_limit(threads)
+        )
+    return prepared.samples

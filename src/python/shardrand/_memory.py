@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from . import _core, _dlpack
@@ -51,8 +51,8 @@ class Memory(NamedTuple):
     stream: int = 0
     tensor: torch.Tensor | None = None
 
-    def fill(self, draw: _core.Draw, threads: int) -> None:
-        draw.fill(self.target, thread_limit(threads), self.stream)
+    def fill(self, draw: _core.Draw, threads: int, inputs: Sequence[_core.Input] = ()) -> None:
+        draw.fill(self.target, thread_limit(threads), self.stream, inputs)
         self.mark_written()
 
     def mark_written(self) -> None:

@@ -107,11 +107,11 @@ def multinomial(
 ) -> NDArray[np.int64]:
     """Samples without replacement, from one key for each row of weights. PyTorch has no such op."""
     keys = _checked(key)
-    race = _multinomial.prepare(weights, num_samples)
+    prepared = _multinomial.prepare(weights, num_samples)
     rows = np.ascontiguousarray(keys).reshape(-1, 2)
     limit = _memory.thread_limit(threads)
-    _core.multinomial_keyed(rows, keys.shape[:-1], race.weights, race.out, limit)
-    return race.samples
+    _core.multinomial_keyed(rows, keys.shape[:-1], prepared.weights, prepared.out, limit)
+    return prepared.samples
 
 
 def _checked(key: ArrayLike) -> NDArray[np.uint64]:

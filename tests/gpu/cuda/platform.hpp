@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/instruments.hpp"
+#include "instruments/gpu/cuda.hpp"
 
 struct Platform : shardrand::detail::gpu::CudaInstruments {
   static constexpr bool is_hardware = true;

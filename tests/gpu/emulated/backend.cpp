@@ -9,21 +9,23 @@ namespace {
 
 using sr::detail::gpu::Thread;
 
-Status enqueue(Queue* stream, std::uint32_t groups, const std::type_info& type, const void* kernel,
-               std::size_t size, void (*run_thread)(const void*, const Thread&)) {
-  if (groups == 0 || groups > INT32_MAX) return machine.last_error = Status::invalid_grid;
+Status enqueue(Queue* stream, std::uint32_t thread_blocks, const std::type_info& type,
+               const void* kernel, std::size_t size,
+               void (*run_thread)(const void*, const Thread&)) {
+  if (thread_blocks == 0 || thread_blocks > INT32_MAX)
+    return machine.last_error = Status::invalid_grid;
   if (machine.launch_status != Status::success) return machine.last_error = machine.launch_status;
   bind_context();
-  const Launch launch{demangle(type.name()), groups, machine.current};
+  const Launch launch{demangle(type.name()), thread_blocks, machine.current};
   machine.launches.push_back(launch);
 
   const std::vector<char> bytes(static_cast<const char*>(kernel),
                                 static_cast<const char*>(kernel) + size);
   const auto run = [=] {
     if (machine.executor) return machine.executor(launch, bytes.data());
-    for (std::uint32_t group = 0; group < groups; ++group) {
-      for (std::uint32_t member = 0; member < sr::detail::gpu::group_size; ++member) {
-        run_thread(bytes.data(), {group, groups, member});
+    for (std::uint32_t thread_block = 0; thread_block < thread_blocks; ++thread_block) {
+      for (std::uint32_t member = 0; member < sr::detail::gpu::thread_block_size; ++member) {
+        run_thread(bytes.data(), {thread_block, thread_blocks, member});
       }
     }
   };
@@ -41,11 +43,11 @@ const bool is_listed = compiled_kernels().insert(demangle(typeid(Kernel).name())
 }  // namespace
 
 template <class Kernel>
-Status Platform::launch(Stream stream, std::uint32_t groups, const Kernel& kernel) {
+Status Platform::launch(Stream stream, std::uint32_t thread_blocks, const Kernel& kernel) {
   static_assert(std::is_trivially_copyable_v<Kernel> && sizeof kernel <= 4096,
                 "a GPU takes its arguments as at most 4 KiB of bytes");
   static_cast<void>(is_listed<Kernel>);
-  return enqueue(stream, groups, typeid(Kernel), &kernel, sizeof kernel,
+  return enqueue(stream, thread_blocks, typeid(Kernel), &kernel, sizeof kernel,
                  [](const void* bytes, const Thread& thread) {
                    (*static_cast<const Kernel*>(bytes))(thread);
                  });
@@ -55,20 +57,14 @@ sr::Gpu current_gpu(const Emulated& /*backend*/) {
   return sr::detail::gpu::current_gpu<Platform>();
 }
 
-void fill(const Emulated& backend, const sr::Draw& draw, const sr::View& out) {
-  sr::detail::gpu::fill<Platform>(backend, sr::detail::plan_of(draw), out);
+void run(const Emulated& backend, const sr::detail::Plan& plan, const sr::detail::Inputs& inputs,
+         const sr::View& out) {
+  sr::detail::gpu::run<Platform>(backend, plan, inputs, out);
 }
 
-void fill(const Emulated& backend, const std::vector<sr::Draw>& draws,
-          const std::vector<sr::View>& views) {
-  sr::detail::gpu::fill<Platform>(backend, sr::detail::plans_of(draws), views);
-}
-
-void bernoulli(const Emulated& backend, sr::Generator& generator, const sr::ConstView& p,
-               const sr::View& out) {
-  sr::detail::flip_in_place(generator, p, out, [&](const sr::detail::Flips& flips) {
-    sr::detail::gpu::flip<Platform>(backend, flips);
-  });
+void run(const Emulated& backend, const std::vector<const sr::detail::Plan*>& plans,
+         const std::vector<sr::View>& views) {
+  sr::detail::gpu::run<Platform>(backend, plans, views);
 }
 
 void advance(const Emulated& backend, const sr::StateTensors& state, std::uint64_t increment) {

@@ -14,7 +14,7 @@
 #include <cstdlib>
 
 #include "cli.hpp"
-#include "frontend/vendor_runtime.hpp"
+#include "instruments/vendor_device.hpp"
 #include "platform.hpp"
 
 namespace {
@@ -31,27 +31,22 @@ struct Faulty {
   emulated::Queue* stream = nullptr;
 };
 
-void fill(const Faulty& backend, const sr::Draw& draw, const sr::View& out) {
-  fill(emulated::Emulated{backend.stream}, draw, out);
-  if (draw.numel() == 0) return;
+void run(const Faulty& backend, const sr::detail::Plan& plan, const sr::detail::Inputs& inputs,
+         const sr::View& out) {
+  run(emulated::Emulated{backend.stream}, plan, inputs, out);
+  if (plan.numel() == 0) return;
   auto* const bytes = static_cast<unsigned char*>(out.data());
-  const std::size_t size = static_cast<std::size_t>(draw.numel()) * size_of(draw.dtype());
+  const std::size_t size = static_cast<std::size_t>(plan.numel()) * size_of(plan.dtype());
   if (!setting("OVERRUN").empty()) bytes[size] = 0;
   const std::string kernel = setting("WRONG_KERNEL");
   if (kernel.empty() || machine.launches.back().kernel.find(kernel) == std::string::npos) return;
   if (const std::size_t byte = std::stoul(setting("WRONG_BYTE")); byte < size) bytes[byte] ^= 1;
 }
 
-void fill(const Faulty& backend, const std::vector<sr::Draw>& draws,
-          const std::vector<sr::View>& views) {
-  if (setting("WRONG_KERNEL").empty())
-    return fill(emulated::Emulated{backend.stream}, draws, views);
-  for (std::size_t i = 0; i < draws.size(); ++i) fill(backend, draws[i], views[i]);
-}
-
-void bernoulli(const Faulty& backend, sr::Generator& generator, const sr::ConstView& p,
-               const sr::View& out) {
-  bernoulli(emulated::Emulated{backend.stream}, generator, p, out);
+void run(const Faulty& backend, const std::vector<const sr::detail::Plan*>& plans,
+         const std::vector<sr::View>& views) {
+  if (setting("WRONG_KERNEL").empty()) return run(emulated::Emulated{backend.stream}, plans, views);
+  for (std::size_t i = 0; i < plans.size(); ++i) run(backend, *plans[i], {}, views[i]);
 }
 
 void advance(const Faulty& backend, const sr::StateTensors& state, std::uint64_t increment) {
@@ -66,11 +61,16 @@ struct FaultyPlatform : Platform {
 
 }  // namespace
 
-// Defined here, so that the linker leaves out the real one.
-const sr::frontend::GpuRuntime& sr::frontend::gpu_runtime(Vendor vendor) {
+// These are defined here, so that the linker leaves out the real ones.
+const sr::runtime::GpuRuntime& sr::runtime::gpu_runtime(Vendor vendor) {
   if (vendor == Vendor::amd) throw Error(Error::Kind::backend, "hip: it is not emulated");
   static const VendorRuntime<FaultyPlatform> runtime;
   return runtime;
+}
+
+std::unique_ptr<sr::instruments::Device> sr::instruments::open_gpu(Vendor vendor) {
+  static_cast<void>(runtime::gpu_runtime(vendor));
+  return std::make_unique<VendorDevice<FaultyPlatform>>();
 }
 
 int main(int argc, char** argv) {

@@ -1,6 +1,6 @@
 // The kernels of `bench` and `verify`, with stand-ins for what only a vendor has.
-#include "gpu/special_functions.hpp"
-#include "gpu/torch_style.hpp"
+#include "instruments/gpu/special_functions.hpp"
+#include "instruments/gpu/torch_style.hpp"
 #include "platform.hpp"
 #include "shardrand/engine.hpp"
 
@@ -11,10 +11,10 @@ namespace gpu = sr::detail::gpu;
 
 /// The kernel is told of `claimed_groups`.
 template <class Kernel>
-Status run(const Kernel& kernel, std::uint32_t groups, std::uint32_t claimed_groups) {
-  for (std::uint32_t group = 0; group < groups; ++group) {
-    for (std::uint32_t member = 0; member < gpu::group_size; ++member) {
-      kernel({group, claimed_groups, member});
+Status run(const Kernel& kernel, std::uint32_t thread_blocks, std::uint32_t claimed_thread_blocks) {
+  for (std::uint32_t thread_block = 0; thread_block < thread_blocks; ++thread_block) {
+    for (std::uint32_t member = 0; member < gpu::thread_block_size; ++member) {
+      kernel({thread_block, claimed_thread_blocks, member});
     }
   }
   return Status::success;
@@ -47,18 +47,19 @@ struct Unit {
 }  // namespace
 
 gpu::TorchStyleLaunch<Platform> Platform::torch_style() {
-  return [](Stream /*stream*/, std::uint32_t groups, const gpu::PeerFill& fill) {
+  return [](Stream /*stream*/, std::uint32_t thread_blocks, const gpu::PeerFill& fill) {
     return gpu::with_torch_style_kernel<Philox>(
-        fill, [&](const auto& kernel) { return run(kernel, groups, groups); });
+        fill, [&](const auto& kernel) { return run(kernel, thread_blocks, thread_blocks); });
   };
 }
 
 // A CPU would take a minute over every input, so each thread skips most of its share.
-Status Platform::launch_comparison(Stream /*stream*/, std::uint32_t groups, unsigned function,
-                                   gpu::Disagreement* reports) {
+Status Platform::launch_comparison(Stream /*stream*/, std::uint32_t thread_blocks,
+                                   unsigned function, gpu::Disagreement* reports) {
   return sr::detail::visit_kind(gpu::SpecialFunctions{}, function, [&](auto tag) {
     using Kernel = gpu::ComparisonKernel<typename decltype(tag)::Type, Unit>;
-    return run(Kernel{reports}, groups, groups * (decltype(tag)::Type::inputs / 330'000));
+    return run(Kernel{reports}, thread_blocks,
+               thread_blocks * (decltype(tag)::Type::inputs / 330'000));
   });
 }
 

@@ -12,7 +12,7 @@
 
 #include "gpu/device.hpp"
 #include "gpu/grid.hpp"
-#include "gpu/instruments.hpp"
+#include "instruments/gpu/arguments.hpp"
 #include "shardrand/generator.hpp"
 
 // A GPU runtime on the CPU, under the back ends' own kernels and host code.
@@ -38,7 +38,7 @@ struct Queue {
 
 struct Launch {
   std::string kernel;  // its type's name
-  std::uint32_t groups;
+  std::uint32_t thread_blocks;
   int device;
 };
 
@@ -81,11 +81,10 @@ struct Emulated {
 };
 
 sr::Gpu current_gpu(const Emulated& backend);
-void fill(const Emulated& backend, const sr::Draw& draw, const sr::View& out);
-void fill(const Emulated& backend, const std::vector<sr::Draw>& draws,
-          const std::vector<sr::View>& views);
-void bernoulli(const Emulated& backend, sr::Generator& generator, const sr::ConstView& p,
-               const sr::View& out);
+void run(const Emulated& backend, const sr::detail::Plan& plan, const sr::detail::Inputs& inputs,
+         const sr::View& out);
+void run(const Emulated& backend, const std::vector<const sr::detail::Plan*>& plans,
+         const std::vector<sr::View>& views);
 void advance(const Emulated& backend, const sr::StateTensors& state, std::uint64_t increment);
 
 /// The names of src/cuda/api.hpp and instruments.hpp.
@@ -157,11 +156,11 @@ struct Platform {
                                                                 "normal_floats",
                                                                 "normal_doubles"};
   static sr::detail::gpu::TorchStyleLaunch<Platform> torch_style();
-  static Status launch_comparison(Stream stream, std::uint32_t groups, unsigned function,
+  static Status launch_comparison(Stream stream, std::uint32_t thread_blocks, unsigned function,
                                   sr::detail::gpu::Disagreement* reports);
 
   template <class Kernel>
-  static Status launch(Stream stream, std::uint32_t groups, const Kernel& kernel);
+  static Status launch(Stream stream, std::uint32_t thread_blocks, const Kernel& kernel);
 };
 
 }  // namespace emulated

@@ -2,7 +2,7 @@
 #include <hip/hip_runtime.h>
 
 #include "gpu/store.hpp"
-#include "shardrand/detail/values/any_sampler.hpp"
+#include "shardrand/detail/plan/any_sampler.hpp"
 #include "shardrand/detail/values/native_normal.hpp"
 
 using namespace shardrand;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hip/instruments.hpp"
+#include "instruments/gpu/hip.hpp"
 
 struct Platform : shardrand::detail::gpu::HipInstruments {
   static constexpr bool is_hardware = true;

@@ -47,7 +47,7 @@ SHARDRAND_HOST_DEVICE inline std::uint16_t to_float16_bits(float value) {
   if (magnitude > 0x7F800000) {
     half = 0x7E00;
   } else if (exponent >= 127 - 14) {
-    half = lesser(shift_to_nearest_even(magnitude - float16_rebias, 13), 0x7C00U);
+    half = minimum(shift_to_nearest_even(magnitude - float16_rebias, 13), 0x7C00U);
   } else if (exponent >= 127 - 25) {
     half = shift_to_nearest_even((magnitude & 0x7FFFFF) | 0x800000, 126 - exponent);
   }

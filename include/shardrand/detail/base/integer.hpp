@@ -18,13 +18,13 @@ SHARDRAND_HOST_DEVICE To bit_cast(const From& from) {
   return to;
 }
 
-// The std:: versions are not callable from device code.
+// std::min and std::max are not callable from device code, and Windows makes macros of the names.
 template <class T>
-SHARDRAND_HOST_DEVICE constexpr T lesser(T a, T b) {
+SHARDRAND_HOST_DEVICE constexpr T minimum(T a, T b) {
   return b < a ? b : a;
 }
 template <class T>
-SHARDRAND_HOST_DEVICE constexpr T greater(T a, T b) {
+SHARDRAND_HOST_DEVICE constexpr T maximum(T a, T b) {
   return a < b ? b : a;
 }
 

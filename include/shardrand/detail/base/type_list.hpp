@@ -21,6 +21,15 @@ constexpr bool contains(TypeList<Types...> /*list*/) {
   return (std::is_same_v<T, Types> || ...);
 }
 
+template <class... Types, class T>
+std::conditional_t<std::is_void_v<T> || contains<T>(TypeList<Types...>{}), TypeList<Types...>,
+                   TypeList<Types..., T>>
+operator+(TypeList<Types...> list, Tag<T> added);
+
+/// A list that has each type once, and leaves out `void`.
+template <class... Types>
+using Distinct = decltype((TypeList<>{} + ... + Tag<Types>{}));
+
 /// The position of T in the list.
 template <class T, class First, class... Rest>
 SHARDRAND_HOST_DEVICE constexpr unsigned kind_of(TypeList<First, Rest...> /*list*/) {

@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
-#include "shardrand/detail/byte_span.hpp"
-#include "shardrand/detail/plan.hpp"
+#include "shardrand/detail/plan/byte_span.hpp"
+#include "shardrand/detail/plan/plan.hpp"
 
 // What every back end does with a list of draws and views, before it computes any.
 namespace shardrand::detail {
@@ -29,6 +29,7 @@ inline std::vector<std::vector<Fill>> in_rounds(const std::vector<const Plan*>& 
   std::map<std::uintptr_t, std::uintptr_t> taken;  // where each span of this round begins and ends
   for (std::size_t i = 0; i < plans.size(); ++i) {
     const Plan& plan = *plans[i];
+    plan.require_no_inputs();
     plan.require_fit(views[i], i);
     if (plan.numel() == 0) continue;
     const ByteSpan span(views[i]);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "shardrand/detail/evaluate/itinerary.hpp"
+#include "shardrand/detail/evaluate/prepared_plan.hpp"
 #include "shardrand/dtype.hpp"
 
 namespace shardrand::detail {
@@ -24,6 +24,17 @@ template <class T, class Part = typename Parts<T>::Type>
 using StoredPart =
     std::conditional_t<dtype_of<Part> == DType::float16, Float16,
                        std::conditional_t<dtype_of<Part> == DType::bfloat16, BFloat16, Part>>;
+
+/// The pairings that can draw such elements. Where none can, the first stands in, so that a typed
+/// draw still compiles, and refuses every draw.
+template <
+    class Element, class First, class... Rest,
+    class Fitting = typename Columns<TypeList<First, Rest...>>::template OfDTypes<dtypes<Element>>>
+std::conditional_t<std::is_same_v<Fitting, TypeList<>>, TypeList<First>, Fitting> pairings_for(
+    TypeList<First, Rest...> all);
+
+template <class Distribution, class Element>
+using TypedPairings = decltype(pairings_for<Element>(PairingsOf<Distribution>{}));
 
 /// The T that a fill would store for these values, one for each part.
 SHARDRAND_CALLS_EITHER_SIDE

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "shardrand/detail/evaluate/seeded_philox.hpp"
-#include "shardrand/detail/values/any_sampler.hpp"
+#include "shardrand/detail/plan/any_sampler.hpp"
 
 // Compilers do not find x86's widening multiplication by themselves, so we ask for it where we can.
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__CUDACC__) && !defined(__HIP__)
@@ -48,7 +48,7 @@ class PhiloxBatch {
 #ifdef SHARDRAND_X86_VECTORS
     if constexpr (Count % (2 * lanes) == 0) {
       for (unsigned first = 0; first < Count; first += 2 * lanes)
-        encipher_two_vectors(philox.keys(), first);
+        run_rounds_on_two_vectors(philox.keys(), first);
       return;
     }
 #endif
@@ -125,7 +125,7 @@ class PhiloxBatch {
   }
 
   // Two, so that the multiplier has other work while it waits for a round.
-  void encipher_two_vectors(const RoundKeys& keys, unsigned first) {
+  void run_rounds_on_two_vectors(const RoundKeys& keys, unsigned first) {
     Pair<Counters> a = load(first);
     Pair<Counters> b = load(first + lanes);
 #pragma GCC unroll 10

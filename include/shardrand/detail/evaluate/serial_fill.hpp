@@ -5,8 +5,9 @@
 #include <type_traits>
 
 #include "shardrand/detail/base/float_environment.hpp"
-#include "shardrand/detail/evaluate/flash_strips.hpp"
 #include "shardrand/detail/evaluate/host_state.hpp"
+#include "shardrand/detail/evaluate/strips.hpp"
+#include "shardrand/detail/evaluate/tensor_op.hpp"
 #include "shardrand/detail/evaluate/workers.hpp"
 
 // A fill in plain C++, on the calling thread.
@@ -45,8 +46,8 @@ struct HostStore {
 };
 
 template <class Mapping, class Sampler>
-void store_strands_as_built(const Strands& strands, const Sampler& sampler, const View& out) {
-  follow_strands<Mapping>(strands, sampler, HostStore<Mapping>{out}, 0, 1);
+void store_chains_as_built(const Chains& chains, const Sampler& sampler, const View& out) {
+  follow_chains<Mapping>(chains, sampler, HostStore<Mapping>{out}, 0, 1);
 }
 
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__FMA__) && \
@@ -54,99 +55,89 @@ void store_strands_as_built(const Strands& strands, const Sampler& sampler, cons
 // Built for any x86, each fused multiply-add is a call to the C library. So we build a second copy
 // for the CPUs that have the instruction. Only g++ inlines deeply enough for that to work.
 template <class Mapping, class Sampler>
-[[gnu::target("avx2,fma"), gnu::flatten]] void store_strands_with_fma(const Strands& strands,
-                                                                      const Sampler& sampler,
-                                                                      const View& out) {
-  store_strands_as_built<Mapping>(strands, sampler, out);
+[[gnu::target("avx2,fma"), gnu::flatten]] void store_chains_with_fma(const Chains& chains,
+                                                                     const Sampler& sampler,
+                                                                     const View& out) {
+  store_chains_as_built<Mapping>(chains, sampler, out);
 }
 
 template <class Mapping, class Sampler>
-void store_strands(const Strands& strands, const Sampler& sampler, const View& out) {
+void store_chains(const Chains& chains, const Sampler& sampler, const View& out) {
   const bool has_fma = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  (has_fma ? store_strands_with_fma<Mapping, Sampler>
-           : store_strands_as_built<Mapping, Sampler>)(strands, sampler, out);
+  (has_fma ? store_chains_with_fma<Mapping, Sampler>
+           : store_chains_as_built<Mapping, Sampler>)(chains, sampler, out);
 }
 #else
 template <class Mapping, class Sampler>
-void store_strands(const Strands& strands, const Sampler& sampler, const View& out) {
-  store_strands_as_built<Mapping>(strands, sampler, out);
+void store_chains(const Chains& chains, const Sampler& sampler, const View& out) {
+  store_chains_as_built<Mapping>(chains, sampler, out);
 }
 #endif
 
-/// False if the plan has another mapping, or panels that are not worth setting up.
+/// False if the plan has another mapping, or rectangles that are not worth setting up.
 template <class Mapping, class Sampler>
-bool try_strands_on_host(const Sampler& sampler, const Sections& sections, const Walk& walk,
-                         const View& out) {
+bool try_chains_on_host(const Sampler& sampler, const Sections& sections, const IndexLayout& layout,
+                        const View& out) {
+  if (!sections.mapping.is<Mapping>()) return false;
   constexpr unsigned width = blocks_on_host * Mapping::neighbours;
-  if (!sections.mapping.is<Mapping>() ||
-      !PanelSurvey(walk, sections, smallest_panel_on_host).fill_vectors_of(width)) {
-    return false;
+  if constexpr (Mapping::has_planes) {
+    if (!RectangleCount(layout, sections, smallest_rectangle_on_host).fill_vectors_of(width))
+      return false;
+    for (ChainCutter cutter; !cutter.done();) {
+      store_chains<Mapping>(cutter.next(layout, sections, width), sampler, out);
+    }
   }
-  for (StrandCutter cutter; !cutter.done();) {
-    store_strands<Mapping>(cutter.next(walk, sections, width), sampler, out);
-  }
-  return true;
+  return Mapping::has_planes;
 }
 
 template <class Sampler, class... Candidates>
 void fill_serially(const Plan& plan, const View& out, TypeList<Candidates...> /*mappings*/) {
-  const Walk walk = plan.walk(out);
+  const IndexLayout layout = plan.layout(out);
   require_reachable(plan);
   const DefaultFloatEnvironment environment;
   const auto sampler = plan.sampler().template as<Sampler>();
   if constexpr (std::is_same_v<Sampler, scalar::UniformSampler<float>>) {
     using Unit = scalar::UnitUniformSampler;
     if (Unit::replaces(sampler) &&
-        try_strands_on_host<PlanarMapping<4>>(Unit::of(sampler), plan.sections(), walk, out)) {
+        try_chains_on_host<PlanarMapping<4>>(Unit::of(sampler), plan.sections(), layout, out)) {
       return;
     }
   }
-  if constexpr (std::is_same_v<Sampler, scalar::WordRangeSampler>) {
-    if (const auto strips = FlashStrips::of(plan, walk)) {
-      return store_strips_on_host(*strips, 0, strips->count(), static_cast<bool*>(out.data()));
-    }
+  const auto store_strips = [&](const auto& strips) {
+    store_strips_on_host(strips, 0, strips.count(), static_cast<bool*>(out.data()));
+  };
+  if constexpr (!(Candidates::has_planes && ...)) {
+    if (visit_strips(plan, layout, store_strips)) return;
   }
-  if ((try_strands_on_host<Candidates>(sampler, plan.sections(), walk, out) || ...)) return;
-  follow_elements(walk, plan.sections(), sampler, 0, 1, [&](std::int64_t address, auto value) {
+  if ((try_chains_on_host<Candidates>(sampler, plan.sections(), layout, out) || ...)) return;
+  follow_elements(layout, plan.sections(), sampler, 0, 1, [&](std::int64_t address, auto value) {
     store_on_host(out, address, 1, &value, 1);
   });
 }
 
-/// The mappings that a sampler is used with.
-template <class Sampler>
-struct MappingsOf {
-  using List = TypeList<PlanarMapping<Sampler::places>>;
-};
-template <>
-struct MappingsOf<scalar::BernoulliSampler<float>> {
-  using List = TypeList<PlanarMapping<4>, PackedMapping<2>, PackedMapping<4>, PackedMapping<8>,
-                        PairedMapping>;
-};
-template <>
-struct MappingsOf<scalar::WordRangeSampler> {
-  using List = TypeList<ConsecutiveMapping>;
-};
-template <int Words>
-struct MappingsOf<scalar::IntegerSampler<Words>> {
-  using List = TypeList<PlanarMapping<4 / Words>, KeyedMapping<4 / Words>>;
-};
-template <class Real>
-struct MappingsOf<scalar::KeyedUniformSampler<Real>> {
-  using List = TypeList<KeyedMapping<scalar::KeyedUniformSampler<Real>::places>>;
-};
-template <class Real>
-struct MappingsOf<scalar::KeyedNormalSampler<Real>>
-    : MappingsOf<scalar::KeyedUniformSampler<Real>> {};
-
-/// The plan's sampler is among `Wanted`, and no others are compiled.
-template <class Wanted>
-void fill_serially(const Plan& plan, const View& out) {
+/// The plan is of one of these pairings, and no others are compiled.
+template <class Pairings>
+void run_serially(const Plan& plan, const Inputs& inputs, const View& out) {
+  using Draws = Columns<typename Columns<Pairings>::PlainDraws>;
+  if (plan.function()) {
+    return plan.function().visit([&](auto tag, const auto& function) {
+      using Op = typename decltype(tag)::Type;
+      if constexpr (contains<Op>(Pairings{})) {
+        const BoundTensorOp<Op> op(function, plan, inputs, out);
+        require_reachable(plan);
+        const DefaultFloatEnvironment environment;
+        op.require_accepted(0, op.size());
+        if (op.size() > 0) op.apply(0, op.size());
+      }
+    });
+  }
   visit_kind(scalar::Samplers{}, plan.sampler().kind(), [&](auto tag) {
     using Sampler = typename decltype(tag)::Type;
-    if constexpr (contains<Sampler>(Wanted{})) {
-      fill_serially<Sampler>(plan, out, typename MappingsOf<Sampler>::List{});
+    if constexpr (contains<Sampler>(typename Draws::Samplers{})) {
+      fill_serially<Sampler>(
+          plan, out, typename Columns<typename Draws::template OfSampler<Sampler>>::Mappings{});
     } else {
-      refuse("draw", "expected a sampler that its distribution's traits list, got another");
+      refuse("draw", "expected a sampler that is listed with its distribution, got another");
     }
   });
 }

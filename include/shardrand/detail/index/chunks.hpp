@@ -12,8 +12,8 @@ struct Chunk {
 /// One of `parts` chunks of equal length, the last of which are short or empty.
 inline Chunk chunk(Index length, Index parts, Index part) {
   const Index full = ceil_div(length, parts);
-  const Index start = lesser(part * full, length);
-  return {start, lesser(full, length - start)};
+  const Index start = minimum(part * full, length);
+  return {start, minimum(full, length - start)};
 }
 
 /// Cuts `dim` into `factor` pieces, and keeps chunk `part` of each.
@@ -23,13 +23,13 @@ inline void keep_chunks(Selection& selection, int dim, Index factor, Index parts
   const Index piece = ceil_div(length, factor);
   const Chunk of_full = chunk(piece, parts, part);
   const Chunk of_last = chunk(length % piece, parts, part);
-  const Index toothed = length / piece * of_full.count;
+  const Index in_runs = length / piece * of_full.count;
   const Index tail = length - length % piece + of_last.start;
-  if (toothed == 0) {
+  if (in_runs == 0) {
     selection.narrow(dim, tail, of_last.count);
   } else {
-    selection.narrow({of_full.start, of_full.count, piece, toothed, tail, dim},
-                     toothed + of_last.count);
+    selection.narrow({of_full.start, of_full.count, piece, in_runs, tail, dim},
+                     in_runs + of_last.count);
   }
 }
 

@@ -38,7 +38,7 @@ inline Strides dense_strides(const Shape& shape, const Strides& like) {
   std::int64_t step = 1;
   for (int depth = order.size() - 1; depth >= 0; --depth) {
     strides[order[depth]] = step;
-    step *= greater<std::int64_t>(shape[order[depth]], 1);
+    step *= maximum<std::int64_t>(shape[order[depth]], 1);
   }
   return strides;
 }

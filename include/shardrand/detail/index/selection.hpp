@@ -8,38 +8,38 @@
 
 namespace shardrand::detail {
 
-/// A rising map of positions along one dim: evenly spaced teeth of equal width, then one run that
+/// A rising map of positions along one dim: evenly spaced runs of equal width, then one run that
 /// lies elsewhere. That is what a strided shard owns, and a slice with a step.
-struct Comb {
+struct StridedRuns {
   Index first, width, period;
-  Index toothed;  // how many positions fall on the teeth; a multiple of `width`, and not 0
+  Index in_runs;  // how many positions fall on the runs; a multiple of `width`, and not 0
   Index tail;     // where the positions after those begin
   int dim;
 
   SHARDRAND_HOST_DEVICE Index operator()(Index position) const {
-    return position < toothed ? first + position / width * period + position % width
-                              : tail + (position - toothed);
+    return position < in_runs ? first + position / width * period + position % width
+                              : tail + (position - in_runs);
   }
 
   /// The first position that maps to `target` or beyond.
   [[nodiscard]] Index lower_bound(Index target) const {
     if (target <= first) return 0;
     const Index position =
-        (target - first) / period * width + lesser((target - first) % period, width);
-    return position < toothed ? position : toothed + (target - lesser(target, tail));
+        (target - first) / period * width + minimum((target - first) % period, width);
+    return position < in_runs ? position : in_runs + (target - minimum(target, tail));
   }
 
   /// How many positions, from this one on, map to neighbours.
-  [[nodiscard]] Index run(Index position) const {
-    return position < toothed ? width - position % width : UINT64_MAX;
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Index run(Index position) const {
+    return position < in_runs ? width - position % width : UINT64_MAX;
   }
 };
 
 /// Some of a tensor's elements: along each dim, `count` positions from `start`, seen through the
-/// combs of that dim, newest first. An element's index is the sum of its coordinates times
+/// strided runs of that dim, newest first. An element's index is the sum of its coordinates times
 /// `stride`.
 struct Selection {
-  static constexpr int max_combs = 8;
+  static constexpr int max_strided = 8;
   static constexpr int max_axes = max_dims + 1;  // complex parts take one more
 
   struct Axis {
@@ -47,9 +47,9 @@ struct Selection {
   };
 
   Axis axes[max_axes] = {};
-  Comb combs[max_combs] = {};
+  StridedRuns strided[max_strided] = {};
   int axis_count = 0;
-  int comb_count = 0;
+  int strided_count = 0;
 
   /// All of a tensor whose indices go by `strides`. With two `parts`, each element is a pair of
   /// neighbouring indices, along one more axis.
@@ -68,26 +68,26 @@ struct Selection {
     axes[dim].count = count;
   }
 
-  /// Keeps the first `count` positions that `comb` picks from the present ones.
-  void narrow(Comb comb, Index count) {
-    Axis& axis = axes[comb.dim];
-    if (count <= comb.width || (comb.width == comb.period && comb.tail == comb(0) + comb.toothed)) {
-      narrow(comb.dim, comb.first, count);
+  /// Keeps the first `count` positions that `runs` picks from the present ones.
+  void narrow(StridedRuns runs, Index count) {
+    Axis& axis = axes[runs.dim];
+    if (count <= runs.width || (runs.width == runs.period && runs.tail == runs(0) + runs.in_runs)) {
+      narrow(runs.dim, runs.first, count);
       return;
     }
-    if (comb_count == max_combs) {
-      refuse("shape", "expected at most ", max_combs, " strided shards and stepped slices of one ",
-             "tensor, got more");
+    if (strided_count == max_strided) {
+      refuse("shape", "expected at most ", max_strided,
+             " strided shards and stepped slices of one ", "tensor, got more");
     }
-    comb.first += axis.start;
-    comb.tail += axis.start;
-    combs[comb_count++] = comb;
+    runs.first += axis.start;
+    runs.tail += axis.start;
+    strided[strided_count++] = runs;
     axis = {count, 0, axis.stride};
   }
 
   /// Keeps what `inner` picks from a tensor of the present shape.
   void narrow(const Selection& inner) {
-    for (int i = 0; i < inner.comb_count; ++i) narrow(inner.combs[i], UINT64_MAX);
+    for (int i = 0; i < inner.strided_count; ++i) narrow(inner.strided[i], UINT64_MAX);
     for (int dim = 0; dim < inner.axis_count; ++dim) {
       narrow(dim, inner.axes[dim].start, inner.axes[dim].count);
     }
@@ -97,57 +97,58 @@ struct Selection {
   void retire(int dim) {
     const int last = axis_count - 1;
     for (int next = dim; next < last; ++next) std::swap(axes[next], axes[next + 1]);
-    for (int i = 0; i < comb_count; ++i) {
-      if (combs[i].dim >= dim) combs[i].dim = combs[i].dim == dim ? last : combs[i].dim - 1;
+    for (int i = 0; i < strided_count; ++i) {
+      if (strided[i].dim >= dim) strided[i].dim = strided[i].dim == dim ? last : strided[i].dim - 1;
     }
   }
 
   [[nodiscard]] SHARDRAND_HOST_DEVICE Index coordinate(int dim, Index position) const {
     position += axes[dim].start;
     SHARDRAND_KEEP_LOOP
-    for (int i = comb_count - 1; i >= 0; --i) {
-      if (combs[i].dim == dim) position = combs[i](position);
+    for (int i = strided_count - 1; i >= 0; --i) {
+      if (strided[i].dim == dim) position = strided[i](position);
     }
     return position;
   }
 
   /// The first position whose coordinate is `target` or more; `count` or more if there is none.
   [[nodiscard]] Index lower_bound(int dim, Index target) const {
-    for (int i = 0; i < comb_count; ++i) {
-      if (combs[i].dim == dim) target = combs[i].lower_bound(target);
+    for (int i = 0; i < strided_count; ++i) {
+      if (strided[i].dim == dim) target = strided[i].lower_bound(target);
     }
-    return target - lesser(target, axes[dim].start);
+    return target - minimum(target, axes[dim].start);
   }
 
   /// How many positions, from this one on, have neighbouring coordinates.
-  [[nodiscard]] Index run(int dim, Index position) const {
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Index run(int dim, Index position) const {
     Index length = axes[dim].count - position;
     position += axes[dim].start;
-    for (int i = comb_count - 1; i >= 0; --i) {
-      if (combs[i].dim != dim) continue;
-      length = lesser(length, combs[i].run(position));
-      position = combs[i](position);
+    SHARDRAND_KEEP_LOOP
+    for (int i = strided_count - 1; i >= 0; --i) {
+      if (strided[i].dim != dim) continue;
+      length = minimum(length, strided[i].run(position));
+      position = strided[i](position);
     }
     return length;
   }
 
-  /// Null if the dim has none, or several.
-  [[nodiscard]] const Comb* only_comb(int dim) const {
-    const Comb* only = nullptr;
-    for (int i = 0; i < comb_count; ++i) {
-      if (combs[i].dim != dim) continue;
+  /// The dim's strided runs, or null if it has none, or several sets of them.
+  [[nodiscard]] const StridedRuns* only_strided_runs(int dim) const {
+    const StridedRuns* only = nullptr;
+    for (int i = 0; i < strided_count; ++i) {
+      if (strided[i].dim != dim) continue;
       if (only != nullptr) return nullptr;
-      only = &combs[i];
+      only = &strided[i];
     }
     return only;
   }
 
-  /// The dim's only comb, if the dim's positions are whole teeth of it.
-  [[nodiscard]] const Comb* even_teeth(int dim) const {
-    const Comb* only = only_comb(dim);
+  /// The dim's only strided runs, if its positions are a whole number of them.
+  [[nodiscard]] const StridedRuns* whole_strided_runs(int dim) const {
+    const StridedRuns* only = only_strided_runs(dim);
     const Axis& axis = axes[dim];
     const bool whole = only != nullptr && axis.start % only->width == 0 &&
-                       axis.count % only->width == 0 && axis.start + axis.count <= only->toothed;
+                       axis.count % only->width == 0 && axis.start + axis.count <= only->in_runs;
     return whole ? only : nullptr;
   }
 

@@ -40,8 +40,8 @@ class AliasSearch {
   bool cancels(int top, std::int64_t distance, bool moved) {  // NOLINT(misc-no-recursion)
     if (top < 0) return moved && distance == 0;
     const auto [step, last, inner_reach] = axes_[top];
-    const std::int64_t highest = lesser(last, (distance + inner_reach) / step);
-    for (std::int64_t move = greater(-last, (distance - inner_reach) / step); move <= highest;
+    const std::int64_t highest = minimum(last, (distance + inner_reach) / step);
+    for (std::int64_t move = maximum(-last, (distance - inner_reach) / step); move <= highest;
          ++move) {
       if (--budget_ < 0 || cancels(top - 1, distance - move * step, moved || move != 0)) {
         return true;

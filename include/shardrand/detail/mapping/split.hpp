@@ -10,14 +10,14 @@
 namespace shardrand::detail {
 
 /// How many threads a section has, and how many words it reserves.
-struct Sizing {
+struct LaunchSize {
   std::uint32_t wave;            // the most threads
   std::uint32_t counted_places;  // values that the reservation expects of each block
-  bool follows_gpu = false;      // else the wave only cuts the work into sweeps
+  bool follows_gpu = false;      // else the wave only cuts the work into iterations
 
   [[nodiscard]] SHARDRAND_HOST_DEVICE std::uint32_t threads(Index size) const {
     if (size >= wave) return wave;
-    return static_cast<std::uint32_t>(ceil_div(size, threads_per_group) * threads_per_group);
+    return static_cast<std::uint32_t>(ceil_div(size, thread_block_size) * thread_block_size);
   }
 
   [[nodiscard]] SHARDRAND_HOST_DEVICE Index words(Index size) const {
@@ -25,19 +25,21 @@ struct Sizing {
   }
 };
 
-/// The tensor is a series of equal slabs, each of `rows` rows of `row_size` indices. A slab is
-/// halved, and so is each half, until no part has more than `max_rows`. The parts are the sections.
+/// The tensor is a series of equal subtensors, each of `rows` rows of `row_size` indices. A
+/// subtensor is halved, and so is each half, until no part has more than `max_rows`. The parts are
+/// the sections.
 struct Split {
   Index rows, row_size, max_rows;
 
-  /// Slabs of this size that need no halving.
-  static Split none(Index slab_size) { return {1, slab_size, 1}; }
+  /// Subtensors of this size that need no halving.
+  static Split none(Index subtensor_size) { return {1, subtensor_size, 1}; }
 
-  [[nodiscard]] SHARDRAND_HOST_DEVICE Index slab_size() const { return rows * row_size; }
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Index subtensor_size() const { return rows * row_size; }
 
   /// The words that all the sections of `count` rows reserve. Halving a number any number of times
   /// leaves parts of two sizes that differ by one, so there are only two reservations to work out.
-  [[nodiscard]] SHARDRAND_HOST_DEVICE Index words(const Sizing& sizing, Index count) const {
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Index words(const LaunchSize& launch_size,
+                                                  Index count) const {
     unsigned halvings = 0;
     SHARDRAND_KEEP_LOOP
     while (count >> halvings > max_rows) ++halvings;
@@ -46,11 +48,11 @@ struct Split {
     const Index larger_parts = count - (smaller << halvings);
     const Index smaller_parts = (Index{1} << halvings) - larger_parts;
     // The larger parts may be one row over the limit, and so be halved once more.
-    const Index larger_words =
-        larger <= max_rows
-            ? sizing.words(larger * row_size)
-            : sizing.words(larger / 2 * row_size) + sizing.words((larger - larger / 2) * row_size);
-    return smaller_parts * sizing.words(smaller * row_size) + larger_parts * larger_words;
+    const Index larger_words = larger <= max_rows
+                                   ? launch_size.words(larger * row_size)
+                                   : launch_size.words(larger / 2 * row_size) +
+                                         launch_size.words((larger - larger / 2) * row_size);
+    return smaller_parts * launch_size.words(smaller * row_size) + larger_parts * larger_words;
   }
 };
 

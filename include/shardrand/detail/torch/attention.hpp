@@ -17,12 +17,7 @@ struct AttentionOp {
 };
 
 template <>
-struct Traits<AttentionMask> {
-  static constexpr const char* name = "AttentionMask";
-  template <class Element>
-  using Pairings = TypeList<Pairing<scalar::WordRangeSampler, ConsecutiveMapping>,
-                            Pairing<scalar::WordRangeSampler, FlashMapping>>;
-};
+inline constexpr const char* name_of<AttentionMask> = "AttentionMask";
 
 /// It keeps the bytes up to a threshold, so its rate is a multiple of 1/256.
 inline scalar::WordRangeSampler kept_by_flash(float p) {
@@ -59,9 +54,9 @@ inline AttentionOp rule(const AttentionMask& mask, DType dtype, const Profile& p
 }
 
 /// Indices count the scores as if each head were padded to whole tiles.
-inline Plan plan_flash(const AnySampler& sampler, const Shape& shape, const Origin& origin) {
+inline Plan plan_flash(const AnySampler& sampler, const Shape& shape, const PhiloxState& state) {
   constexpr Index words_per_head = 32;
-  constexpr std::int64_t longest = 1 << 27;  // keeps a sweep's size within 32 bits
+  constexpr std::int64_t longest = 1 << 27;  // keeps an iteration's size within 32 bits
   if (shape[2] > longest || shape[3] > longest) {
     refuse("shape", "expected at most ", longest, " queries and keys, got ", shape);
   }
@@ -71,7 +66,7 @@ inline Plan plan_flash(const AnySampler& sampler, const Shape& shape, const Orig
   const Index rows = padded(2, FlashMapping::rows);
   const Index columns = padded(3, FlashMapping::columns);
   const Strides strides = contiguous_strides({shape[0], shape[1], rows, columns});
-  const Sections heads{origin,
+  const Sections heads{state,
                        AnyMapping::of<FlashMapping>(),
                        {low_half(columns), 4},
                        Split::none(rows * columns),
@@ -80,17 +75,18 @@ inline Plan plan_flash(const AnySampler& sampler, const Shape& shape, const Orig
   return {sampler, heads, shape, strides, count * words_per_head};
 }
 
-inline Plan plan_efficient(const AnySampler& sampler, const Shape& shape, const Origin& origin) {
+inline Plan plan_efficient(const AnySampler& sampler, const Shape& shape,
+                           const PhiloxState& state) {
   const auto size = static_cast<Index>(numel(shape));
   return {sampler,
-          {origin, AnyMapping::of<ConsecutiveMapping>(), any_sizing, Split::none(size)},
+          {state, AnyMapping::of<ConsecutiveMapping>(), any_launch_size, Split::none(size)},
           shape,
           contiguous_strides(shape),
           round_up_to_block(size)};
 }
 
 inline PlannedOp plan(const AttentionOp& op, const Shape& shape, const Strides& strides,
-                      const Profile& profile, const Origin& origin) {
+                      const Profile& profile, const PhiloxState& state) {
   if (shape.size() != 4) {
     refuse("shape", "expected (batch, heads, queries, keys) for attention, got ", shape);
   }
@@ -101,10 +97,10 @@ inline PlannedOp plan(const AttentionOp& op, const Shape& shape, const Strides& 
            profile.torch, ", whose offsets wrap beyond that in a way that is not reproduced, got ",
            shape);
   }
-  const Plan whole = (op.kernel == AttentionKernel::flash ? plan_flash : plan_efficient)(
-      op.sampler, shape, origin);
-  advanced(origin.offset, whole.reach());
-  return {whole, dense_strides(shape, strides), op.reserves ? whole.reach() : 0};
+  const Plan whole =
+      (op.kernel == AttentionKernel::flash ? plan_flash : plan_efficient)(op.sampler, shape, state);
+  advanced(state.offset, whole.reserved_words());
+  return {whole, dense_strides(shape, strides), op.reserves ? whole.reserved_words() : 0};
 }
 
 }  // namespace shardrand::detail

@@ -25,9 +25,7 @@ Real log_of_failure(Real p, Arithmetic arithmetic) {
 }
 
 template <>
-struct Traits<Geometric> : SampledBy<scalar::GeometricSampler> {
-  static constexpr const char* name = "Geometric";
-};
+inline constexpr const char* name_of<Geometric> = "Geometric";
 
 inline DistributionOp rule(const Geometric& geometric, DType dtype, const Profile& profile) {
   require_dtype("geometric", dtype, Accepts::numbers);
@@ -48,9 +46,7 @@ inline DistributionOp rule(const Geometric& geometric, DType dtype, const Profil
 }
 
 template <>
-struct Traits<Bernoulli> : SampledBy<scalar::BernoulliSampler> {
-  static constexpr const char* name = "Bernoulli";
-};
+inline constexpr const char* name_of<Bernoulli> = "Bernoulli";
 
 inline DistributionOp rule(const Bernoulli& bernoulli, DType dtype, const Profile& profile) {
   require_dtype("bernoulli", dtype, Accepts::numbers_or_bool);
@@ -98,17 +94,12 @@ inline std::int64_t bound_for_rounding(std::int64_t bound, int inward, DType dty
   int exponent = 0;
   for (Index rest = magnitude(probe) >> 1; rest != 0; rest >>= 1) ++exponent;
   const std::int64_t step = std::int64_t{1} << (exponent - facts(dtype).digits + 1);
-  return inward > 0 ? lesser(stored, INT64_MAX - step) + step
-                    : greater(stored, INT64_MIN + 1 + step) - step;
+  return inward > 0 ? minimum(stored, INT64_MAX - step) + step
+                    : maximum(stored, INT64_MIN + 1 + step) - step;
 }
 
 template <>
-struct Traits<RandInt> {
-  static constexpr const char* name = "RandInt";
-  template <class Element>
-  using Pairings = TypeList<Pairing<scalar::IntegerSampler<1>>, Pairing<scalar::IntegerSampler<2>>,
-                            KeyedPairing<scalar::IntegerSampler<sizeof(Element) == 8 ? 2 : 1>>>;
-};
+inline constexpr const char* name_of<RandInt> = "RandInt";
 
 inline DistributionOp rule(const RandInt& randint, DType dtype, const Profile& profile) {
   const Family family = facts(dtype).family;
@@ -144,11 +135,7 @@ inline DistributionOp rule(const RandInt& randint, DType dtype, const Profile& p
 }
 
 template <>
-struct Traits<Random> {
-  static constexpr const char* name = "Random";
-  template <class Element>
-  using Pairings = TypeList<Pairing<scalar::IntegerSampler<sizeof(Element) == 8 ? 2 : 1>>>;
-};
+inline constexpr const char* name_of<Random> = "Random";
 
 inline DistributionOp rule(Random /*random*/, DType dtype, const Profile& /*profile*/) {
   require_dtype("random", dtype, Accepts::numbers_or_bool);

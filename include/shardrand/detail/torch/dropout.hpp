@@ -19,14 +19,7 @@ struct DropoutOp {
 };
 
 template <>
-struct Traits<DropoutMask> {
-  static constexpr const char* name = "DropoutMask";
-  using Keeps = scalar::BernoulliSampler<float>;
-  template <class Element>
-  using Pairings =
-      TypeList<Pairing<Keeps, PackedMapping<4>>, Pairing<Keeps, PackedMapping<8>>,
-               Pairing<Keeps, PackedMapping<2>>, Pairing<Keeps, PairedMapping>, Pairing<Keeps>>;
-};
+inline constexpr const char* name_of<DropoutMask> = "DropoutMask";
 
 inline DropoutOp rule(const DropoutMask& dropout, DType dtype, const Profile& profile) {
   require_dtype("dropout", dtype, Accepts::floating);
@@ -39,7 +32,7 @@ inline DropoutOp rule(const DropoutMask& dropout, DType dtype, const Profile& pr
 
   const auto size = static_cast<unsigned>(size_of(dtype));
   unsigned width = release_of(profile.torch).dropout_reads_16_bytes ? 16 / size : 4;
-  if (vendor == Vendor::amd) width = greater(width, 4U);
+  if (vendor == Vendor::amd) width = maximum(width, 4U);
   while (width > 1 && dropout.input_address % (std::uint64_t{width} * size) != 0) width /= 2;
   return {{scalar::BernoulliSampler<float>{{}, vendor, threshold}, DType::boolean},
           dtype,
@@ -59,18 +52,18 @@ inline AnyMapping dropout_mapping(unsigned width, bool whole_blocks) {
 
 /// Vectors are read in memory order, and single elements in row-major order. It never splits.
 inline PlannedOp plan(const DropoutOp& op, const Shape& shape, const Strides& strides,
-                      const Profile& profile, const Origin& origin) {
+                      const Profile& profile, const PhiloxState& state) {
   require_drawable(op.input, shape, strides);
   const auto size = static_cast<Index>(numel(shape));
   unsigned width = is_dense(shape, strides) ? op.widest : 1;
   while (size % width != 0) width /= 2;
   const Strides dense = dense_strides(shape, strides);
   const bool whole_blocks = release_of(profile.torch).dropout_uses_whole_blocks;
-  const Sizing sizing = sizing_of(profile.gpu, whole_blocks ? greater(width, 4U) : 4);
-  const Index words = op.reserves ? sizing.words(size) * (sizing.counted_places / 4) : 0;
-  advanced(origin.offset, words);
+  const LaunchSize launch_size = launch_size_of(profile.gpu, whole_blocks ? maximum(width, 4U) : 4);
+  const Index words = op.reserves ? launch_size.words(size) * (launch_size.counted_places / 4) : 0;
+  advanced(state.offset, words);
   return {{op.sampler,
-           {origin, dropout_mapping(width, whole_blocks), sizing, Split::none(size)},
+           {state, dropout_mapping(width, whole_blocks), launch_size, Split::none(size)},
            shape,
            width > 1 ? dense : contiguous_strides(shape),
            words},

@@ -69,10 +69,11 @@ inline void require_dtensor_offsets(Torch torch) {
 /// The local tensor has no gaps, and orders its dims as `global_strides` do.
 template <class Op>
 PlannedOp plan_local(const Op& op, const Shape& local_shape, const Strides& global_strides,
-                     const ShardOffsets& offsets, const Profile& profile, const Origin& origin) {
+                     const ShardOffsets& offsets, const Profile& profile,
+                     const PhiloxState& state) {
   const Strides strides = dense_strides(local_shape, global_strides);
-  if (op.tracked == Tracked::no) return plan(op, local_shape, strides, profile, origin);
-  const PlannedOp local = plan(op, local_shape, strides, profile, origin.after(offsets.start));
+  if (op.tracked == Tracked::no) return plan(op, local_shape, strides, profile, state);
+  const PlannedOp local = plan(op, local_shape, strides, profile, state.after(offsets.start));
   return {local.plan, local.strides, offsets.end};
 }
 

@@ -41,11 +41,7 @@ inline void require_integer_dtype(DType dtype) {
 }
 
 template <>
-struct Traits<Bits> {
-  static constexpr const char* name = "Bits";
-  template <class Element>
-  using Pairings = TypeList<KeyedPairing<scalar::IntegerSampler<sizeof(Element) == 8 ? 2 : 1>>>;
-};
+inline constexpr const char* name_of<Bits> = "Bits";
 
 inline AnySampler keyed_rule(Bits /*bits*/, DType dtype) {
   require_integer_dtype(dtype);
@@ -70,21 +66,25 @@ inline AnySampler keyed_rule(const RandInt& randint, DType dtype) {
   return integer_sampler(randint.low, range, size_of(dtype) == 8, dtype);
 }
 
-/// Each of `keys`, or else `origin`, fills one slab of `slab_size` elements.
-inline PlannedOp plan_slabs(const AnySampler& sampler, const Shape& shape, const Origin& origin,
-                            const KeyGrid& keys, Index slab_size) {
+/// Each of `keys`, or else `state`, fills one subtensor of `subtensor_size` elements.
+inline PlannedOp plan_subtensors(const AnySampler& sampler, const Shape& shape,
+                                 const PhiloxState& state, const KeyGrid& keys,
+                                 Index subtensor_size) {
   const AnyMapping mapping =
       sampler.places() == 4 ? AnyMapping::of<KeyedMapping<4>>() : AnyMapping::of<KeyedMapping<2>>();
   const Strides strides = contiguous_strides(shape);
-  return {
-      {sampler, {origin, mapping, any_sizing, Split::none(slab_size), 0, keys}, shape, strides, 0},
-      strides,
-      0};
+  return {{sampler,
+           {state, mapping, any_launch_size, Split::none(subtensor_size), 0, keys},
+           shape,
+           strides,
+           0},
+          strides,
+          0};
 }
 
-inline PlannedOp plan_keyed(const AnySampler& sampler, const Shape& shape, const Origin& key) {
+inline PlannedOp plan_keyed(const AnySampler& sampler, const Shape& shape, const PhiloxState& key) {
   require_drawable(sampler.dtype(), shape, contiguous_strides(shape));
-  return plan_slabs(sampler, shape, key, {}, static_cast<Index>(numel(shape)));
+  return plan_subtensors(sampler, shape, key, {}, static_cast<Index>(numel(shape)));
 }
 
 /// `fields` holds a seed and an offset for each key of the batch.
@@ -99,19 +99,19 @@ inline PlannedOp plan_keyed(const AnySampler& sampler, const Shape& shape,
   if (fields == nullptr && numel(shape) > 0) refuse("key", "expected ", batch, " keys, got null");
 
   KeyGrid keys{fields, shape, 0};
-  Index slab_size = 1;
+  Index subtensor_size = 1;
   bool trailing = true;
   for (int dim = shape.size() - 1; dim >= 0; --dim) {
     if (dim < batch.size() && batch[dim] != 1) {
       trailing = false;
     } else if (trailing) {
-      slab_size *= static_cast<Index>(shape[dim]);
-      keys.slabs[dim] = 1;
+      subtensor_size *= static_cast<Index>(shape[dim]);
+      keys.subtensors[dim] = 1;
     } else {
       keys.broadcast |= 1U << dim;
     }
   }
-  return plan_slabs(sampler, shape, {}, keys, slab_size);
+  return plan_subtensors(sampler, shape, {}, keys, subtensor_size);
 }
 
 }  // namespace shardrand::detail

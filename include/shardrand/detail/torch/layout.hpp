@@ -17,7 +17,8 @@ inline Strides unflipped(Strides strides) {
   return strides;
 }
 
-/// Those of `empty_like`. It sorts the dims by insertion, and a broadcast dim compares with none.
+/// The strides that `empty_like` gives. It sorts the dims by insertion, and a broadcast dim
+/// compares with none.
 inline Strides strides_like(const Shape& shape, const Strides& like) {
   if (is_dense(shape, like)) return like;
   int inner_first[max_dims] = {};
@@ -37,7 +38,7 @@ inline Strides strides_like(const Shape& shape, const Strides& like) {
   std::int64_t step = 1;
   for (int depth = 0; depth < shape.size(); ++depth) {
     strides[inner_first[depth]] = step;
-    step *= greater<std::int64_t>(shape[inner_first[depth]], 1);
+    step *= maximum<std::int64_t>(shape[inner_first[depth]], 1);
   }
   return strides;
 }

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
-#include "shardrand/detail/plan.hpp"
+#include "shardrand/detail/plan/any_sampler.hpp"
+#include "shardrand/detail/plan/plan.hpp"
 #include "shardrand/detail/torch/releases.hpp"
-#include "shardrand/detail/values/any_sampler.hpp"
 #include "shardrand/profile.hpp"
 
 // From a distribution to a plan takes two steps. Its `rule(distribution, dtype, profile)` checks
-// the parameters and returns an op. Then `plan(op, shape, strides, profile, origin)` lays that op
+// the parameters and returns an op. Then `plan(op, shape, strides, profile, state)` lays that op
 // over a tensor.
 namespace shardrand::detail {
 
@@ -20,41 +19,9 @@ inline Tracked tracked_in_later_releases(const Profile& profile) {
   return release_of(profile.torch).tracks_more_ops ? Tracked::yes : Tracked::no;
 }
 
-/// A sampler, and a mapping that it is used with.
-template <class ItsSampler, class ItsMapping = PlanarMapping<ItsSampler::places>>
-struct Pairing {
-  using Sampler = ItsSampler;
-  using Mapping = ItsMapping;
-};
-
-template <class Sampler>
-using KeyedPairing = Pairing<Sampler, KeyedMapping<Sampler::places>>;
-
-/// The type that PyTorch computes an Element in.
-template <class Element>
-using RealOf = std::conditional_t<std::is_same_v<Element, double>, double, float>;
-
-/// Goes with a distribution's rule. It has a `name`, and lists as `Pairings<Element>` all that a
-/// draw of such elements can hold, so that a TypedDraw compiles no others.
+/// Each distribution has one beside its rule.
 template <class Distribution>
-struct Traits;
-
-template <class... Floats, class... Doubles, class... Halves>
-TypeList<typename Floats::Sampler..., typename Doubles::Sampler..., typename Halves::Sampler...>
-    samplers_in(TypeList<Floats...>, TypeList<Doubles...>, TypeList<Halves...>);
-
-/// Every sampler that a distribution has, whatever the dtype. Some are listed twice.
-template <class Distribution, class Its = Traits<Distribution>>
-using SamplersOf = decltype(samplers_in(typename Its::template Pairings<float>{},
-                                        typename Its::template Pairings<double>{},
-                                        typename Its::template Pairings<Float16>{}));
-
-/// For a distribution that always uses one sampler, in the precision of its elements.
-template <template <class> class Sampler>
-struct SampledBy {
-  template <class Element>
-  using Pairings = TypeList<Pairing<Sampler<RealOf<Element>>>>;
-};
+inline constexpr const char* name_of = nullptr;
 
 /// An op that PyTorch runs with its common kernel for distributions.
 struct DistributionOp {

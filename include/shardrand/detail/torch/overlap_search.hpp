@@ -23,7 +23,7 @@ class OverlapSearch {
   void add(std::size_t stream, Index offset, Index length) {
     while (length > 0) {
       const Index angle = offset % period_;
-      const Index taken = lesser(length, period_ - angle);
+      const Index taken = minimum(length, period_ - angle);
       events_.emplace_back(angle, true, Arc{offset / period_, stream});
       events_.emplace_back(angle + taken, false, Arc{offset / period_, stream});
       offset += taken;

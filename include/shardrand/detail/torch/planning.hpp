@@ -15,31 +15,31 @@ namespace shardrand::detail {
 /// A section has at most this many elements, and their addresses span at most this many bytes.
 inline constexpr Index section_limit = INT32_MAX;
 
-/// PyTorch halves the outermost dim until the parts fit. So we work from the innermost dim outward,
-/// merging dims that follow on without a gap. The dims that fit a section whole make up a row, the
-/// first that does not counts the rows, and those outside it count the slabs.
+/// PyTorch merges dims, and halves the outermost one until the parts fit. So we work from the
+/// innermost axis outward. The axes that fit a section whole make up a row, the first that does not
+/// counts the rows, and those outside it count the subtensors.
 inline Split find_split(const Shape& shape, const Strides& strides, DType dtype) {
-  const MemoryOrder order(strides);
+  const unsigned parts = parts_of(dtype);
+  Index span = size_of(dtype);  // in bytes, as are `row_span` and `stride`
+  for (int dim = 0; dim < shape.size(); ++dim) {
+    span += static_cast<Index>((shape[dim] - 1) * strides[dim]) * size_of(dtype);
+  }
+  if (span <= section_limit) return Split::none(static_cast<Index>(numel(shape)) * parts);
+
+  const IndexLayout merged(Selection::all(shape, dense_strides(shape, strides), parts), strides,
+                           parts);
   Index row_size = 1;
-  Index row_span = 1;  // in bytes, as is `stride`
-  Index rows = parts_of(dtype);
-  Index stride = size_of(facts(dtype).part);
+  Index row_span = 1;
+  Index rows = 1;
+  Index stride = 1;
   const auto max_rows = [&] {
-    return lesser((section_limit - row_span) / stride + 1, section_limit / row_size);
+    return minimum((section_limit - row_span) / stride + 1, section_limit / row_size);
   };
-  for (int depth = order.size() - 1; depth >= 0; --depth) {
-    const auto size = static_cast<Index>(shape[order[depth]]);
-    if (size == 1) continue;
-    const Index outer_stride = static_cast<Index>(strides[order[depth]]) * size_of(dtype);
-    if (outer_stride == rows * stride) {
-      rows *= size;
-      continue;
-    }
-    if (rows > max_rows()) break;
+  for (int axis = merged.last(); axis >= 0 && rows <= max_rows(); --axis) {
     row_span += (rows - 1) * stride;
     row_size *= rows;
-    rows = size;
-    stride = outer_stride;
+    rows = merged.axes().axes[axis].count;
+    stride = static_cast<Index>(merged.step(axis)) * size_of(facts(dtype).part);
   }
   if (rows <= max_rows()) return Split::none(rows * row_size);
   if (!AliasSearch(shape, strides).nested()) {
@@ -49,39 +49,40 @@ inline Split find_split(const Shape& shape, const Strides& strides, DType dtype)
   return {rows, row_size, max_rows()};
 }
 
-inline Sizing sizing_of(const Gpu& gpu, unsigned counted_places = 4) {
+inline LaunchSize launch_size_of(const Gpu& gpu, unsigned counted_places = 4) {
   return {static_cast<std::uint32_t>(gpu.wave()), counted_places, true};
 }
 
-/// For a stream that no GPU's size bears on. It only cuts the work into sweeps.
-inline constexpr Sizing any_sizing{1 << 20, 4};
+/// This serves a stream that no GPU's size bears on. It only cuts the work into iterations.
+inline constexpr LaunchSize any_launch_size{1 << 20, 4};
 
 inline PlannedOp plan(const DistributionOp& op, const Shape& shape, const Strides& strides,
-                      const Profile& profile, const Origin& origin) {
+                      const Profile& profile, const PhiloxState& state) {
   const DType dtype = op.sampler.dtype();
   require_drawable(dtype, shape, strides);
   const unsigned places = op.sampler.places();
   const AnyMapping mapping =
       places == 4 ? AnyMapping::of<PlanarMapping<4>>() : AnyMapping::of<PlanarMapping<2>>();
-  const Sizing sizing =
-      sizing_of(profile.gpu, release_of(profile.torch).counts_true_places ? places : 4);
+  const LaunchSize launch_size =
+      launch_size_of(profile.gpu, release_of(profile.torch).counts_true_places ? places : 4);
   const Index size = static_cast<Index>(numel(shape)) * parts_of(dtype);
   const Split split = size == 0 ? Split::none(0) : find_split(shape, strides, dtype);
 
   // PyTorch has reserved for the whole tensor by the time it finds that it must split. It leaves
   // those words unused, and each section reserves again.
   const bool splits = split.rows > 1;
-  const Index unused = splits ? sizing.words(size) : 0;
-  const Index slab_words = splits ? split.words(sizing, split.rows) : sizing.words(size);
-  const Index reach = splits ? size / split.slab_size() * slab_words : slab_words;
-  advanced(origin.offset, unused + reach);
+  const Index unused = splits ? launch_size.words(size) : 0;
+  const Index subtensor_words =
+      splits ? split.words(launch_size, split.rows) : launch_size.words(size);
+  const Index reserved = splits ? size / split.subtensor_size() * subtensor_words : subtensor_words;
+  advanced(state.offset, unused + reserved);
   return {{op.sampler,
-           {origin.after(unused), mapping, sizing, split, slab_words},
+           {state.after(unused), mapping, launch_size, split, subtensor_words},
            shape,
            dense_strides(shape, strides),
-           reach},
+           reserved},
           strides,
-          unused + reach};
+          unused + reserved};
 }
 
 }  // namespace shardrand::detail

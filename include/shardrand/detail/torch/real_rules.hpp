@@ -25,7 +25,7 @@ inline Bounds rounded_bounds(const Uniform& uniform, DType dtype) {
   const auto low = stored_as<double>(dtype, uniform.low);
   const auto high = stored_as<double>(dtype, uniform.high);
   const auto range = stored_as<double>(dtype, high - low);
-  if (!(greater(uniform.high - uniform.low, range) <= facts(dtype).largest)) {
+  if (!(maximum(uniform.high - uniform.low, range) <= facts(dtype).largest)) {
     refuse("high", "expected high - low to fit ", dtype, ", got ", uniform.high, " - ",
            uniform.low);
   }
@@ -56,14 +56,7 @@ scalar::NarrowUniformSampler narrow_uniform(const Bounds& bounds, Arithmetic ari
 }
 
 template <>
-struct Traits<Uniform> {
-  static constexpr const char* name = "Uniform";
-  template <class Element>
-  using Pairings =
-      TypeList<Pairing<std::conditional_t<is_16_bit_float<Element>, scalar::NarrowUniformSampler,
-                                          scalar::UniformSampler<RealOf<Element>>>>,
-               KeyedPairing<scalar::KeyedUniformSampler<RealOf<Element>>>>;
-};
+inline constexpr const char* name_of<Uniform> = "Uniform";
 
 inline DistributionOp rule(const Uniform& uniform, DType dtype, const Profile& profile) {
   require_dtype("rand", dtype, Accepts::floating_or_complex);
@@ -86,12 +79,7 @@ inline void require_moments(double mean, double std, DType dtype) {
 }
 
 template <>
-struct Traits<Normal> {
-  static constexpr const char* name = "Normal";
-  template <class Element>
-  using Pairings = TypeList<Pairing<scalar::NormalSampler<RealOf<Element>>>,
-                            KeyedPairing<scalar::KeyedNormalSampler<RealOf<Element>>>>;
-};
+inline constexpr const char* name_of<Normal> = "Normal";
 
 inline DistributionOp rule(const Normal& normal, DType dtype, const Profile& profile) {
   require_dtype("randn", dtype, Accepts::floating_or_complex);
@@ -105,9 +93,7 @@ inline DistributionOp rule(const Normal& normal, DType dtype, const Profile& pro
 }
 
 template <>
-struct Traits<LogNormal> : SampledBy<scalar::LogNormalSampler> {
-  static constexpr const char* name = "LogNormal";
-};
+inline constexpr const char* name_of<LogNormal> = "LogNormal";
 
 inline DistributionOp rule(const LogNormal& log_normal, DType dtype, const Profile& profile) {
   require_dtype("log_normal", dtype, Accepts::floating);
@@ -122,14 +108,7 @@ inline DistributionOp rule(const LogNormal& log_normal, DType dtype, const Profi
 }
 
 template <>
-struct Traits<Exponential> {
-  static constexpr const char* name = "Exponential";
-  template <class Element>
-  using Pairings = std::conditional_t<std::is_same_v<Element, double>,
-                                      TypeList<Pairing<scalar::ExponentialSampler<double>>>,
-                                      TypeList<Pairing<scalar::ExponentialSampler<float>>,
-                                               Pairing<scalar::ComplementExponentialSampler>>>;
-};
+inline constexpr const char* name_of<Exponential> = "Exponential";
 
 inline DistributionOp rule(const Exponential& exponential, DType dtype, const Profile& profile) {
   require_dtype("exponential", dtype, Accepts::floating);
@@ -149,9 +128,7 @@ inline DistributionOp rule(const Exponential& exponential, DType dtype, const Pr
 }
 
 template <>
-struct Traits<Cauchy> : SampledBy<scalar::CauchySampler> {
-  static constexpr const char* name = "Cauchy";
-};
+inline constexpr const char* name_of<Cauchy> = "Cauchy";
 
 inline DistributionOp rule(const Cauchy& cauchy, DType dtype, const Profile& profile) {
   require_dtype("cauchy", dtype, Accepts::floating);

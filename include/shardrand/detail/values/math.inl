@@ -143,7 +143,7 @@ SHARDRAND_LANE_FN Pair<Lanes<Real>> sign_by_quadrant(Lanes<Real> sine, Lanes<Rea
           from_bits(to_bits(cosine) ^ ((turn + sign / 2) & sign))};
 }
 
-/// Of the angle x + quarter_turns * pi/2.
+/// The sine and cosine of the angle x + quarter_turns * pi/2.
 template <class Real>
 SHARDRAND_LANE_FN Pair<Lanes<Real>> sincos_turned(Lanes<Real> x,
                                                   Lanes<BitsOf<Real>> quarter_turns) {

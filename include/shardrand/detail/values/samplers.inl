@@ -220,14 +220,3 @@ struct KeyedNormalSampler : Yields<Real, 2> {
     }
   }
 };
-
-/// Back ends instantiate their kernels from this list; a draw names its sampler by position in it.
-using Samplers =
-    TypeList<UniformSampler<float>, UniformSampler<double>, NarrowUniformSampler,
-             NormalSampler<float>, NormalSampler<double>, LogNormalSampler<float>,
-             LogNormalSampler<double>, ExponentialSampler<float>, ExponentialSampler<double>,
-             CauchySampler<float>, CauchySampler<double>, GeometricSampler<float>,
-             GeometricSampler<double>, BernoulliSampler<float>, BernoulliSampler<double>,
-             IntegerSampler<1>, IntegerSampler<2>, KeyedUniformSampler<float>,
-             KeyedUniformSampler<double>, KeyedNormalSampler<float>, KeyedNormalSampler<double>,
-             ComplementExponentialSampler, WordRangeSampler>;

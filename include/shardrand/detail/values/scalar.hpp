@@ -30,14 +30,8 @@ SHARDRAND_LANE_FN T select(bool mask, T yes, T no) {
 }
 SHARDRAND_LANE_FN F32 zero_unless(bool mask, F32 x) { return mask ? x : 0; }
 SHARDRAND_LANE_FN bool both(bool a, bool b) { return a && b; }
-template <class T>
-SHARDRAND_LANE_FN T minimum(T a, T b) {
-  return lesser(a, b);
-}
-template <class T>
-SHARDRAND_LANE_FN T maximum(T a, T b) {
-  return greater(a, b);
-}
+using detail::maximum;
+using detail::minimum;
 
 SHARDRAND_LANE_FN U32 to_bits(F32 x) { return bit_cast<U32>(x); }
 SHARDRAND_LANE_FN U64 to_bits(F64 x) { return bit_cast<U64>(x); }

@@ -90,7 +90,7 @@ SHARDRAND_LANE_FN Pair<Lanes<Real>> standard_normals(Arithmetic arithmetic, cons
   }
 }
 
-/// Of a parameter, for which the host has already worked out `modelled`.
+/// The `log1p` of a parameter, for which the host has already worked out `modelled`.
 template <class Real>
 SHARDRAND_LANE_FN Real fast_log1p(Arithmetic arithmetic, [[maybe_unused]] Real x, Real modelled) {
   SHARDRAND_PREFER_HARDWARE(arithmetic, fast_log1p(x));

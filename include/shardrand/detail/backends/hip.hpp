@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "shardrand/detail/plan/plan.hpp"
+#include "shardrand/state.hpp"
+
+struct ihipStream_t;  // what a hipStream_t points to
+
+// All that the library `shardrand::hip` defines.
+namespace shardrand {
+
+/// Calls enqueue work for the calling thread's current device. They never allocate GPU memory,
+/// and never wait.
+struct Hip {
+  ihipStream_t* stream = nullptr;
+  /// Lets a graph capture a draw whose generator has no state tensors, although each replay then
+  /// writes the same values. Keyed draws are meant to repeat, and are always allowed.
+  bool allow_repeats = false;
+};
+
+/// The current device, for the values that PyTorch would draw on it.
+[[nodiscard]] Gpu current_gpu(const Hip& hip);
+
+/// Adds `increment`, a multiple of 4, to an offset tensor, in stream order. The sum may wrap.
+void advance(const Hip& hip, const StateTensors& state, std::uint64_t increment);
+
+namespace detail {
+
+void run(const Hip& hip, const Plan& plan, const Inputs& inputs, const View& out);
+void run(const Hip& hip, const std::vector<const Plan*>& plans, const std::vector<View>& views);
+
+}  // namespace detail
+}  // namespace shardrand

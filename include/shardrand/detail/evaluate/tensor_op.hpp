@@ -1,0 +1,206 @@
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+
+#include "shardrand/detail/evaluate/workers.hpp"
+#include "shardrand/detail/plan/inputs.hpp"
+#include "shardrand/engine.hpp"
+
+namespace shardrand::detail {
+
+/// An op that reads tensors, bound to its memory. It serves every back end, which only says what
+/// elements to do, by their numbers in the order of the indices. `Op` is a row of `TensorOps`.
+///
+/// It works in batches, so that it looks at a dtype once for many elements.
+template <class Op>
+class BoundTensorOp {
+  using Function = typename Op::Function;
+  using Mapping = typename Op::Mapping;
+  using Real = typename Function::Real;
+  static constexpr int inputs = static_cast<int>(std::size(Function::inputs));
+  using Layout = LayoutOfViews<1 + inputs>;
+
+ public:
+  /// A GPU's thread takes the elements that share a block.
+  static constexpr int batch_on_device = Mapping::neighbours;
+
+  BoundTensorOp(const Function& function, const Plan& plan, const Inputs& views, const View& out)
+      : function_(function),
+        sampler_(plan.sampler().as<typename Op::Sampler>()),
+        sections_(plan.sections()),
+        layout_(plan.selection(),
+                [&](int view, int dim) {
+                  if (dim >= out.shape().size()) return std::int64_t{1};  // a dim that was dropped
+                  if (view == 0) return out.strides()[dim];
+                  const ConstView& input = views[view - 1];
+                  const int own = dim - (out.shape().size() - input.shape().size());
+                  return own >= 0 && input.shape()[own] > 1 ? input.strides()[own] : 0;
+                }),
+        out_(out.data()),
+        out_dtype_(out.dtype()) {
+    for (int i = 0; i < inputs; ++i) inputs_[i] = {views[i].data(), views[i].dtype()};
+  }
+
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Index size() const { return layout_.size(); }
+
+  /// Refuses the first input that the function does not accept. Only a host can do so beforehand.
+  void require_accepted(Index first, Index end) const {
+    for_each_batch(first, end, [](const Batch& batch) {
+      if (batch.is_accepted()) return;
+      for (int i = 0; i < batch.count * inputs; ++i) {
+        const Real x = batch.values[i % inputs][i / inputs];
+        const InputWords words = Function::inputs[i % inputs];
+        if (!Function::accepts(i % inputs, x))
+          refuse(words.name, "expected ", words.expected, ", got ", double{x});
+      }
+    });
+  }
+
+  /// Writes these elements, given the sampler's values for them.
+  template <class Value>
+  void apply(Index first, Index end, const Value* randoms) const {
+    for_each_batch(first, end, [&](const Batch& batch) {
+      write(batch, [randoms](int i) { return randoms[i]; });
+      randoms += batch.count;
+    });
+  }
+
+  /// Writes these elements, and finds their words one by one. It returns false if some input is not
+  /// accepted. It reads state tensors, so it must run where they live.
+  SHARDRAND_HOST_DEVICE bool apply(Index first,
+                                   Index end) const {  // NOLINT(modernize-use-nodiscard)
+    bool is_accepted = true;
+    Finder finder{sections_.at(layout_.element(first).index)};
+    for_each_batch(first, end, [&](const Batch& batch) {
+      is_accepted = is_accepted && batch.is_accepted();
+      if (is_accepted)
+        write(batch,
+              [&](int i) { return random_at(batch.run.index + static_cast<Index>(i), finder); });
+    });
+    return is_accepted;
+  }
+
+ private:
+  static constexpr int capacity = on_device ? batch_on_device : 256;
+
+  /// A GPU needs constant bounds to keep a batch in registers.
+  SHARDRAND_CALLS_EITHER_SIDE
+  template <class Body>
+  SHARDRAND_HOST_DEVICE static void for_each(int count, const Body& body) {
+    SHARDRAND_UNROLL
+    for (int i = 0; i < (on_device ? capacity : count); ++i) {
+      if (i < count) body(i);
+    }
+  }
+
+  struct Batch {
+    typename Layout::Run run;
+    int count;
+    Real values[inputs][capacity];
+
+    [[nodiscard]] SHARDRAND_HOST_DEVICE bool is_accepted() const {
+      int all = 1;
+      SHARDRAND_UNROLL
+      for (int input = 0; input < inputs; ++input) {
+        for_each(count, [&](int i) { all &= int{Function::accepts(input, values[input][i])}; });
+      }
+      return all != 0;
+    }
+  };
+
+  /// It remembers the last block, since neighbours may share it.
+  struct Finder {
+    Section section;
+    Index iteration_start = 0, iteration_end = 0, iteration = 0;
+    std::uint32_t slot = 0;
+    bool has_block = false;
+    Block block{};
+  };
+
+  SHARDRAND_CALLS_EITHER_SIDE
+  template <class Visitor>
+  SHARDRAND_HOST_DEVICE void for_each_batch(Index first, Index end, const Visitor& visit) const {
+    SHARDRAND_KEEP_LOOP
+    while (first < end) {
+      Batch batch;
+      batch.run = layout_.run_at(first);
+      batch.count =
+          static_cast<int>(minimum(minimum(batch.run.count, end - first), Index{capacity}));
+      SHARDRAND_UNROLL
+      for (int input = 0; input < inputs; ++input) {
+        visit_floating_type(inputs_[input].dtype, [&](auto tag) {
+          const auto* data = static_cast<const typename decltype(tag)::Type*>(inputs_[input].data) +
+                             batch.run.addresses[1 + input];
+          const std::int64_t step = layout_.step(layout_.last(), 1 + input);
+          for_each(batch.count,
+                   [&](int i) { batch.values[input][i] = number_cast<Real>(data[i * step]); });
+        });
+      }
+      visit(batch);
+      first += static_cast<Index>(batch.count);
+    }
+  }
+
+  SHARDRAND_HOST_DEVICE auto random_at(Index index, Finder& finder) const {
+    Section& section = finder.section;
+    if (index >= finder.iteration_end) {
+      if (index >= section.end) section = sections_.at(index);
+      section.state = section.state.loaded();
+      finder.iteration = section.iteration_of(index);
+      finder.iteration_start = section.start_of(finder.iteration);
+      finder.iteration_end = minimum(section.start_of(finder.iteration + 1), section.end);
+      finder.has_block = false;
+    }
+    const auto mapping = with_slots<Mapping>(section.mapping.slots());
+    const SlotAndPlace where = mapping.slot_and_place_of(low_half(index - finder.iteration_start));
+    const Block counter = mapping.counter(section.state.offset, finder.iteration, where.slot);
+    if constexpr (Function::takes_engine) {
+      return Engine(section.state.seed, join(counter[3], counter[2]),
+                    4 * join(counter[1], counter[0]));
+    } else {
+      if (!finder.has_block || finder.slot != where.slot) {
+        finder.block = philox_with<full_product, 0, Mapping::rounds>(section.state.seed, counter);
+      }
+      finder.slot = where.slot;
+      finder.has_block = true;
+      const BlockAndPlace words = Mapping::choose(finder.block, where.place);
+      return value_at(sampler_, words.block, words.place);
+    }
+  }
+
+  SHARDRAND_CALLS_EITHER_SIDE
+  template <class RandomAt>
+  SHARDRAND_HOST_DEVICE void write(const Batch& batch, const RandomAt& random_at) const {
+    const auto result_at = [&](int i) {
+      if constexpr (inputs == 1) {
+        return function_(random_at(i), batch.values[0][i]);
+      } else {
+        return function_(random_at(i), batch.values[0][i], batch.values[1][i]);
+      }
+    };
+    decltype(result_at(0)) results[capacity];
+    for_each(batch.count, [&](int i) { results[i] = result_at(i); });
+    const std::int64_t step = layout_.step(layout_.last());
+    visit_element_type(out_dtype_, [&](auto tag) {
+      using Element = typename decltype(tag)::Type;
+      Element* const data = static_cast<Element*>(out_) + batch.run.addresses[0];
+      for_each(batch.count, [&](int i) { data[i * step] = to_element<Element>(results[i]); });
+    });
+  }
+
+  struct Input {
+    const void* data;
+    DType dtype;
+  };
+
+  Function function_;
+  typename Op::Sampler sampler_;
+  Sections sections_;
+  Layout layout_;
+  Input inputs_[inputs];
+  void* out_;
+  DType out_dtype_;
+};
+
+}  // namespace shardrand::detail

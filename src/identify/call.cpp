@@ -1,0 +1,19 @@
+#include "identify/call.hpp"
+
+#include "shardrand/generator.hpp"
+
+namespace shardrand::identify {
+
+Draw draw_of(const Call& call) {
+  Generator generator(call.gpu, call.state);
+  const auto draw = [&](const auto& distribution) {
+    const auto& [shape, strides, part] = call.layout;
+    return part ? generator.draw(distribution, call.dtype, part->owner, part->seeding, strides)
+                : generator.draw(distribution, call.dtype, shape, strides);
+  };
+  const auto [first, second] = call.parameters;
+  return call.function == Function::rand ? draw(Uniform{first, second})
+                                         : draw(Normal{first, second});
+}
+
+}  // namespace shardrand::identify

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "shardrand/draw.hpp"
+#include "shardrand/profile.hpp"
+#include "shardrand/shard.hpp"
+#include "shardrand/state.hpp"
+
+namespace shardrand::identify {
+
+enum class Function : std::uint8_t { rand, randn };
+
+/// Low and high, or mean and std.
+struct Parameters {
+  double first = 0, second = 1;
+};
+
+/// Where the tensor lies in an op.
+struct Layout {
+  struct Part {
+    Shard owner;
+    std::int64_t rank;
+    Seeding seeding;
+  };
+
+  Shape shape;  // the whole op's, as are the strides
+  Strides strides;
+  std::optional<Part> part;
+};
+
+/// All that decides a tensor's values.
+struct Call {
+  Function function;
+  Parameters parameters;
+  DType dtype;
+  Layout layout;
+  Gpu gpu;
+  State state;
+};
+
+Draw draw_of(const Call& call);
+
+}  // namespace shardrand::identify

@@ -1,0 +1,126 @@
+// Draws, and the generators and keys that make them.
+#include "bindings.hpp"
+#include "interrupts.hpp"
+#include "runtime/distribution.hpp"
+#include "runtime/exactness.hpp"
+#include "target.hpp"
+
+namespace shardrand::python {
+namespace {
+
+using runtime::Distribution;
+
+/// A new array of the next op's values, and the generator after it. `allocate(shape)` gives a
+/// row-major array of the dtype.
+nb::tuple sample(Generator generator, const Distribution& distribution, DType dtype,
+                 const nb::tuple& sizes, const nb::callable& allocate) {
+  const Shape shape = nb::cast<Sizes>(sizes);
+  const Draw draw = distribution.draw(generator, dtype, shape, contiguous_strides(shape));
+  const nb::object array = allocate(sizes);
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  void* const data = buffer.buf;
+  PyBuffer_Release(&buffer);  // nothing else has the array yet
+  {
+    const nb::gil_scoped_release released;
+    run_interruptibly(draw.numel(), [&] { shardrand::fill(Cpu{}, draw, {data, dtype, shape}); });
+  }
+  return nb::make_tuple(array, generator);
+}
+
+}  // namespace
+
+void bind_draws(nb::module_& module) {
+  nb::class_<Draw>(module, "Draw")
+      .def_prop_ro("dtype", &Draw::dtype)
+      .def_prop_ro("shape", [](const Draw& self) { return tuple_of(self.shape()); })
+      .def_prop_ro("strides", [](const Draw& self) { return tuple_of(self.strides()); })
+      .def_prop_ro("increment", &Draw::increment)
+      .def_prop_ro(
+          "depends_on_gpu_size",
+          [](const Draw& self) { return runtime::depends_on_gpu_size(detail::plan_of(self)); })
+      .def(
+          "tolerance",
+          [](const Draw& self, const std::optional<Profile>& profile) {
+            // A key's values are the same under every profile.
+            return runtime::tolerance_of(self, profile.value_or(runtime::smallest_gpu()));
+          },
+          nb::arg().none())
+      .def("shard", &Draw::shard)
+      .def("squeezed", &detail::squeezed)
+      .def("slice",
+           [](const Draw& self,
+              const std::vector<std::tuple<std::int64_t, std::int64_t, std::int64_t>>& bounds) {
+             std::vector<Range> ranges;
+             ranges.reserve(bounds.size());
+             for (const auto& [start, stop, step] : bounds) ranges.push_back({start, stop, step});
+             return self.slice(ranges);
+           })
+      .def("fill", &python::fill, nb::arg(), nb::arg(), nb::arg(), nb::arg() = nb::tuple(),
+           WithoutGil());
+}
+
+void bind_generator(nb::module_& module) {
+  const auto strides_or_contiguous = [](const std::optional<Sizes>& strides, const Shape& shape) {
+    return strides ? Strides(*strides) : contiguous_strides(shape);
+  };
+  nb::class_<Generator>(module, "Generator")
+      .def(nb::init<const Profile&, std::uint64_t>())
+      .def("copy", [](const Generator& self) { return self; })
+      .def_prop_ro("profile", &Generator::profile)
+      .def_prop_rw(
+          "seed", [](const Generator& self) { return self.state().seed; }, &Generator::manual_seed)
+      .def_prop_rw("offset", &Generator::offset, &Generator::set_offset)
+      .def_prop_rw(
+          "state",
+          [](const Generator& self) {
+            const auto bytes = self.state().to_bytes();
+            return nb::bytes(bytes.data(), bytes.size());
+          },
+          [](Generator& self, const nb::bytes& bytes) {
+            self.set_state(State::from_bytes(bytes.data(), bytes.size()));
+          })
+      .def("draw",
+           [=](Generator& self, const Distribution& distribution, DType dtype, const Sizes& shape,
+               const std::optional<Sizes>& given) {
+             return distribution.draw(self, dtype, shape, strides_or_contiguous(given, shape));
+           })
+      .def("sample", &sample)
+      .def("draw_shard",
+           [=](Generator& self, const Distribution& distribution, DType dtype, const Shard& owner,
+               Seeding seeding, const std::optional<Sizes>& given) {
+             const Strides strides = strides_or_contiguous(given, owner.global_shape());
+             return distribution.draw(self, dtype, owner, seeding, strides);
+           })
+      .def(
+          "randperm",
+          [](Generator& self, const Target& host, int threads) {
+            randperm_interruptibly(Cpu{threads}, self, host.view);
+          },
+          WithoutGil())
+      .def("skip_randperm", &skip_randperm);
+}
+
+void bind_keys(nb::module_& module) {
+  using Rows = nb::ndarray<std::uint64_t, nb::shape<-1, 2>, nb::c_contig>;
+  using ConstRows = nb::ndarray<const std::uint64_t, nb::shape<-1, 2>, nb::c_contig>;
+  // `out` gets all the keys with `data` folded in, then with the next number, and so on.
+  module.def("fold_in", [](const ConstRows& keys, std::uint64_t data, const Rows& out) {
+    for (std::size_t row = 0, key = 0; row < out.shape(0); ++row) {
+      if (row % (1 << 20) == 0) check_signals();
+      reinterpret_cast<Key*>(out.data())[row] = fold_in(Key{keys(key, 0), keys(key, 1)}, data);
+      if (++key == keys.shape(0)) key = 0, ++data;
+    }
+  });
+  // The draw of a batch points into `words`.
+  module.def("draw_keyed", [](const nb::bytes& words, const Sizes& batch,
+                              const Distribution& distribution, DType dtype, const Sizes& shape) {
+    if (words.size() / sizeof(Key) != static_cast<std::size_t>(numel(batch))) {
+      detail::refuse("keys", "expected a batch of ", Shape(batch), ", got ", words.size(),
+                     " bytes");
+    }
+    return distribution.draw({static_cast<const Key*>(words.data()), batch}, dtype, shape);
+  });
+}
+
+}  // namespace shardrand::python

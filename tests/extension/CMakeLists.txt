@@ -1,0 +1,31 @@
+# Builds the back ends' files as they are, over a copy of pairings.inl that has the rows of toys.hpp.
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  return()
+endif()
+set(list shardrand/detail/plan/pairings.inl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/${list})
+file(READ ${PROJECT_SOURCE_DIR}/include/${list} text)
+string(REPLACE "Pairings = TypeList<" "Pairings = TypeList<TOY_PAIRINGS," text "${text}")
+file(CONFIGURE OUTPUT ${list} CONTENT "@text@" @ONLY)
+set(with_toys -I${CMAKE_CURRENT_BINARY_DIR} -include ${CMAKE_CURRENT_SOURCE_DIR}/toys.hpp)
+
+get_target_property(cpu_sources shardrand_cpu SOURCES)
+list(FILTER cpu_sources INCLUDE REGEX "^(backend|parallel|simd/|fill/|ops/tensor_op)")
+list(TRANSFORM cpu_sources PREPEND ${PROJECT_SOURCE_DIR}/src/cpu/)
+add_executable(extension_test extension_test.cpp ${cpu_sources}
+               ../gpu/emulated/backend.cpp ../gpu/emulated/platform.cpp)
+target_include_directories(extension_test BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(extension_test PRIVATE ${PROJECT_SOURCE_DIR}/src ../gpu/emulated)
+target_compile_definitions(extension_test PRIVATE HWY_COMPILE_ONLY_SCALAR)
+target_compile_options(extension_test PRIVATE -O0 -include ${CMAKE_CURRENT_SOURCE_DIR}/toys.hpp)
+target_link_libraries(extension_test
+  PRIVATE shardrand_core shardrand_random123 GTest::gtest_main hwy::hwy)
+shardrand_warnings(extension_test)
+gtest_discover_tests(extension_test DISCOVERY_MODE PRE_TEST PROPERTIES LABELS extension)
+
+foreach(backend IN ITEMS cuda hip)
+  if(TARGET shardrand_${backend})
+    add_library(toy_kernels_${backend} STATIC)
+    shardrand_gpu_source(toy_kernels_${backend} ${backend} toy_kernels.cu ${with_toys})
+  endif()
+endforeach()
