@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import shardrand as sr
-from shardrand.torch import _verify, _verify_cases
+from shardrand.torch._verify import cases, compare
 
 GPU = "nvidia:2:512"
 # PyTorch's CPU build rounds a scaled keyed uniform twice, and these giants take gigabytes.
@@ -22,17 +22,17 @@ LEFT_OUT = re.compile("key-rand-fused|giants/(?!gaps)")
 def card():
     generator = sr.Generator(0, gpu=GPU, torch="installed")
     with sr.torch.mode(generator):
-        yield _verify.Card("A stand-in", GPU, "cpu", generator)
+        yield compare.Card("A stand-in", GPU, "cpu", generator)
 
 
 def plant(monkeypatch, name, fault, close=()):
     """Has `fault` change what PyTorch's op returns."""
-    sound = _verify_cases.SAMPLERS[name]
+    sound = cases.SAMPLERS[name]
     faulty = dataclasses.replace(
         sound, close_on_nvidia=close, op=lambda *arguments: fault(sound.op(*arguments))
     )
-    case = _verify_cases.Case(faulty, torch.float32, (30, 50), (1, 30))
-    monkeypatch.setitem(_verify_cases.CHECKS, "planted", lambda wave: [case])
+    case = cases.Case(faulty, torch.float32, (30, 50), (1, 30))
+    monkeypatch.setitem(cases.CHECKS, "planted", lambda wave: [case])
 
 
 def flipping(bit):
@@ -44,8 +44,8 @@ def flipping(bit):
 
 
 def test_every_check_passes(card, capsys):
-    checks = [name for name in _verify.chosen_checks(None) if not LEFT_OUT.search(name)]
-    passed = _verify.verify(card, checks, "cpu")
+    checks = [name for name in compare.chosen_checks(None) if not LEFT_OUT.search(name)]
+    passed = compare.verify(card, checks, "cpu")
     report = capsys.readouterr().out
     assert passed, report
     skipped = re.findall(r"^skipped +cpu +(\S+) +this PyTorch does not", report, re.MULTILINE)
@@ -55,13 +55,13 @@ def test_every_check_passes(card, capsys):
 
 
 def test_every_distribution_has_a_check():
-    checked = {type(sampler.distribution) for sampler in _verify_cases.SAMPLERS.values()}
+    checked = {type(sampler.distribution) for sampler in cases.SAMPLERS.values()}
     assert {kind.__name__ for kind in checked} >= set(sr._distributions.__all__)
 
 
 def test_a_wrong_bit_is_named_with_a_command_that_draws_it(card, capsys, monkeypatch, tmp_path):
     plant(monkeypatch, "randn", flipping(0))
-    assert not _verify.verify(card, ["planted"], "cpu")
+    assert not compare.verify(card, ["planted"], "cpu")
     report = capsys.readouterr().out
     bits = re.search(r"FAILED .* element \[2, 5\] is .*\(0x(\w+)\), not .*\(0x(\w+)\)", report)
     ours, theirs = (int(text, 16) for text in bits.groups())
@@ -78,31 +78,31 @@ def test_a_wrong_bit_is_named_with_a_command_that_draws_it(card, capsys, monkeyp
 )
 def test_only_the_cpu_may_be_close_where_there_is_no_model(card, monkeypatch, backend, bit, passes):
     plant(monkeypatch, "log-normal", flipping(bit), close=[torch.float32])
-    assert _verify.verify(card, ["planted"], backend) == passes
+    assert compare.verify(card, ["planted"], backend) == passes
 
 
 def test_a_wrong_offset_fails(card, capsys, monkeypatch):
     plant(monkeypatch, "rand", lambda tensor: (torch.rand(1), tensor)[1])
-    assert not _verify.verify(card, ["planted"], "cpu")
+    assert not compare.verify(card, ["planted"], "cpu")
     assert "the offset moved by 4, not 8" in capsys.readouterr().out
 
 
 def test_an_op_that_raises_fails_only_its_own_check(card, capsys, monkeypatch):
     plant(monkeypatch, "rand", lambda tensor: tensor.absent)
-    assert not _verify.verify(card, ["planted", "shards"], "cpu")
+    assert not compare.verify(card, ["planted", "shards"], "cpu")
     assert re.search(r"planted +AttributeError(.*\n)+1 passed, 1 failed", capsys.readouterr().out)
 
 
 def test_a_back_end_that_was_asked_for_must_run(card):
     with pytest.raises(RuntimeError, match="--backend hip: "):
-        _verify.verify(card, ["shards"], "hip")
-    assert not _verify.verify(card, ["samplers/randperm"], "cuda"), "all was skipped"
+        compare.verify(card, ["shards"], "hip")
+    assert not compare.verify(card, ["samplers/randperm"], "cuda"), "all was skipped"
 
 
 def test_an_unknown_check_is_refused():
-    assert _verify.chosen_checks("samplers/rand") == ["samplers/rand"]
+    assert compare.chosen_checks("samplers/rand") == ["samplers/rand"]
     with pytest.raises(ValueError, match=r"--only: .*shards"):
-        _verify.chosen_checks("sampler")
+        compare.chosen_checks("sampler")
 
 
 def test_the_command_passes_only_with_a_gpu():

@@ -8,25 +8,28 @@ from typing import get_args
 from .. import _core
 from .._arguments import Seeding, choice
 from .._generator import Generator as Stream
-from . import _autocast, _compile, _dtensor_factories, _gpu_state, _host_state, _trace
-from ._dispatch import Attention, DispatchMode, Where, on_side, shadowed
-from ._filler import Filler
+from ._dispatch import DispatchMode
 from ._functions import FunctionMode
-from ._generator import Generator, truncation_stand_in
+from ._generator import Generator
+from ._ops.filler import Filler
+from ._patches import autocast, compile, dtensor_factories, gpu_state, host_state
+from ._patches.patch import Patches
+from ._patches.truncation import truncation_patch
 from ._recomputation import RewindCheck
-from ._stand_ins import StandIns
+from ._state import Attention, Where, on_side, shadowed
+from ._trace import Tracer
 
 __all__ = ["Generator", "mode", "on_gpu", "pause"]
 
 # Pickles name it as `shardrand.torch.Generator`.
 Generator.__module__ = __name__
 
-_stand_ins = StandIns(
-    _autocast.stand_ins,
-    _compile.stand_ins,
-    _dtensor_factories.stand_ins,
-    _gpu_state.stand_ins,
-    _host_state.stand_ins,
+_PATCHES = Patches(
+    autocast.patches,
+    compile.patches,
+    dtensor_factories.patches,
+    gpu_state.patches,
+    host_state.patches,
 )
 
 
@@ -59,11 +62,10 @@ def mode(
         choice("seeding", _core.Seeding, seeding)
     _require_one_of("where", get_args(Where), where)
     _require_one_of("attention", (*get_args(Attention), None), attention)
-    tracer = None if trace is None else _trace.Tracer(trace)
+    tracer = None if trace is None else Tracer(trace)
     filler = Filler(generator, seeding, tracer, checks=[RewindCheck()])
-    dispatch = DispatchMode(filler, where, attention, advance_on_meta)
-    dispatch.given, dispatch.lost_autocast = given, _autocast.seems_lost()
-    with _stand_ins, truncation_stand_in, shadowed(), FunctionMode(dispatch), dispatch:
+    dispatch = DispatchMode(filler, where, attention, advance_on_meta, given, autocast.seems_lost())
+    with _PATCHES, truncation_patch, shadowed(), FunctionMode(dispatch), dispatch:
         yield
 
 

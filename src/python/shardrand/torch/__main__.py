@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from . import _verify
+from ._verify import compare
 
 
 def main() -> int:
@@ -17,11 +17,11 @@ def main() -> int:
     verify.add_argument("--only", metavar="CHECK", help="only this check, or this group of them")
     arguments = parser.parse_args()
     try:
-        checks = _verify.chosen_checks(arguments.only)
+        checks = compare.chosen_checks(arguments.only)
     except ValueError as error:
         verify.error(str(error))
     try:
-        return int(not _verify.verify(_verify.Card.current(), checks, arguments.backend))
+        return int(not compare.verify(compare.Card.current(), checks, arguments.backend))
     except (RuntimeError, ValueError) as error:
         print(f"shardrand: {error}", file=sys.stderr)
         return 1

@@ -1,26 +1,18 @@
 """Sees every op, and decides for each random one: ours, PyTorch's, or an error."""
 
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, Literal
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
 from torch._ops import HigherOrderOperator, OpOverload
 from torch.distributed.tensor import DTensor
 from torch.fx import GraphModule
-from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
 
-from . import _gathered
-from ._filler import Filler, local
 from ._frames import callers, module_of, never_compiled, warn
-from ._random_ops import RandomOp, random_op
-from ._recomputation import RepeatCheck
-
-Where = Literal["all", "gpu"]
-Attention = Literal["flash", "efficient", "math"]
-
-_FAKE = torch._C._TorchDispatchModeKey.FAKE
+from ._ops import gathered
+from ._ops.random_ops import RandomOp, random_op
+from ._ops.tensors import local
+from ._state import FAKE, Mode
 
 # Off the GPU, attention, RNNs and TorchScript reach `bernoulli_` where a GPU runs a fused kernel
 # with another stream. These functions are the ones that reach it on a GPU too.
@@ -31,50 +23,13 @@ _BERNOULLI_CALLERS = {
 }
 
 
-class _Thread(threading.local):
-    on_gpu = False  # the program is inside `on_gpu()`
-
-
-this_thread = _Thread()
-
-
-class DispatchMode(TorchDispatchMode):
+class DispatchMode(Mode):
     supports_higher_order_operators = True
-
-    def __init__(
-        self,
-        filler: Filler,
-        where: Where = "all",
-        attention: Attention | None = None,
-        advance_on_meta: bool = False,
-    ) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.filler = filler
-        self.where = where
-        self.attention = attention
-        self.advance_on_meta = advance_on_meta
-        self.function_mode: AbstractContextManager[object] = nullcontext()
-        self.given: object = None  # what the program passed as the generator
-        self.paused = False
-        self.is_shadowed = False  # the program has entered another mode inside this one
-        self.lost_autocast = False  # the program asked for CUDA's, and PyTorch turned it off
-        self._repeats = RepeatCheck()
-        if where == "gpu":
-            filler.checks.append(self._repeats)
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         """`never_compiled` does that, without PyTorch's wrapper around every op."""
         return False
-
-    def takes(self, device: torch.device) -> bool:
-        """Whether a draw on this device is ours."""
-        if self.paused or torch._C._get_dispatch_mode(_FAKE) is not None:
-            return False
-        kind = device.type
-        if kind == "meta":
-            return self.advance_on_meta
-        return self.where == "all" or kind != "cpu" or this_thread.on_gpu
 
     @never_compiled
     def __torch_dispatch__(
@@ -99,14 +54,14 @@ class DispatchMode(TorchDispatchMode):
                         f"generator: expected none for {op.name} on a DTensor in the mode"
                     )
             elif draws and is_default and device.type == "cpu" and not self.paused:
-                self._repeats.note_host_draw()
+                self.repeats.note_host_draw()
             if draws and not is_default and self.filler.tracer and not self.is_shadowed:
                 return self._trace_pytorchs(op, arguments["generator"], func(*args, **kwargs))
         if DTensor in types and func._schema.is_mutable and isinstance(args[0], DTensor):
-            _gathered.warn_if_gathered(args[0])
+            gathered.warn_if_gathered(args[0])
         result = func(*args, **kwargs)
         if DTensor in types and func.is_view:
-            _gathered.note_view(args[0], result)
+            gathered.note_view(args[0], result)
         return result
 
     def _draw(
@@ -131,7 +86,7 @@ class DispatchMode(TorchDispatchMode):
 
     def _trace_pytorchs(self, op: RandomOp, generator: torch.Generator, result: Any) -> Any:
         values = local(result[0] if isinstance(result, tuple) else result)
-        is_real = torch._C._get_dispatch_mode(_FAKE) is None and not values.is_meta
+        is_real = torch._C._get_dispatch_mode(FAKE) is None and not values.is_meta
         if self.filler.tracer and is_real:
             name = op.name.removeprefix("aten::").partition(".")[0]
             with torch._C.DisableTorchFunction():
@@ -151,45 +106,6 @@ class DispatchMode(TorchDispatchMode):
         return body
 
 
-def innermost() -> DispatchMode | None:
-    """PyTorch keeps its stack of modes per thread, and hands it on to autograd's."""
-    for mode in reversed(_get_current_dispatch_mode_stack()):
-        if isinstance(mode, DispatchMode):
-            return mode
-    return None
-
-
-@contextmanager
-def on_side(*, paused: bool, on_gpu: bool) -> Iterator[None]:
-    mode = innermost()
-    before = mode is not None and mode.paused, this_thread.on_gpu
-    set_side(mode, paused, on_gpu)
-    try:
-        yield
-    finally:
-        set_side(mode, *before)
-
-
-def set_side(mode: DispatchMode | None, paused: bool, on_gpu: bool) -> None:
-    this_thread.on_gpu = on_gpu
-    if mode is not None:
-        mode.paused = paused
-
-
-@contextmanager
-def shadowed() -> Iterator[None]:
-    """Pauses the present mode, so that a new one decides alone."""
-    outer = innermost()
-    with on_side(paused=True, on_gpu=this_thread.on_gpu):
-        if outer is not None:
-            outer.is_shadowed = True
-        try:
-            yield
-        finally:
-            if outer is not None:
-                outer.is_shadowed = False
-
-
 def _warn_if_loading_data() -> None:
     """A `DataLoader` begins each epoch by drawing a seed."""
     if any(module_of(frame) == "torch.utils.data.dataloader" for frame in callers()):
@@ -203,7 +119,5 @@ def _device_of(arguments: dict[str, Any]) -> torch.device:
     device: torch.device | None = arguments.get("device")
     if device is not None:
         return device
-    for value in arguments.values():
-        if isinstance(value, torch.Tensor):
-            return value.device
-    return torch.device("cpu")
+    tensors = (value for value in arguments.values() if isinstance(value, torch.Tensor))
+    return next((tensor.device for tensor in tensors), torch.device("cpu"))

@@ -14,7 +14,7 @@ _LIBRARIES = {"torch", "shardrand", "contextlib"}
 
 
 def callers() -> Iterator[FrameType]:
-    """Innermost first."""
+    """Yields the frames of the stack, innermost first."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         yield frame
@@ -30,7 +30,7 @@ def _is_the_programs(frame: FrameType) -> bool:
 
 
 def program_frame() -> FrameType | None:
-    """The innermost that is neither PyTorch's nor ours. Autograd's own threads may have none."""
+    """Returns the innermost frame outside PyTorch and shardrand. Autograd's threads have none."""
     return next((frame for frame in callers() if _is_the_programs(frame)), None)
 
 
@@ -41,7 +41,7 @@ def warn(message: str) -> None:
 
 
 def never_compiled(function: Function) -> Function:
-    """Nor is what it calls. Unlike `torch.compiler.disable`, this adds nothing to a call."""
+    """The compiler skips the function and its callees, at none of the cost of `disable`."""
     skip = eval_frame._FrameAction.SKIP
     eval_frame.set_code_exec_strategy(function.__code__, eval_frame._FrameExecStrategy(skip, skip))
     return function

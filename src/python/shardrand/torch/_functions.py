@@ -11,9 +11,9 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from . import _attention, _autocast
-from ._dispatch import DispatchMode, on_side
 from ._frames import warn
+from ._ops import attention
+from ._state import Mode, on_side, warn_if_autocast_is_lost
 
 aten = torch.ops.aten
 _COND = torch.ops.higher_order.cond
@@ -35,46 +35,34 @@ _SKIP_META = {nn.init.orthogonal_.__code__, _SPARSE}
 _IS_META = torch.Tensor.is_meta.__get__  # type: ignore[attr-defined]
 
 
-def _is_fused(mode: DispatchMode, input: torch.Tensor, p: float) -> bool:
-    return 0 < p < 1 and input.numel() > 0 and mode.takes(input.device)
-
-
-def _fused_dropout(mode: DispatchMode, input: torch.Tensor, p: float) -> torch.Tensor:
-    _autocast.warn_if_lost(mode, input)
-    return torch.native_dropout(input, p, True)[0]
-
-
-def _dropout(mode: DispatchMode, input: torch.Tensor, p: float, train: bool) -> torch.Tensor:
-    if train and _is_fused(mode, input, p):
-        return _fused_dropout(mode, input, p)
+def _dropout(mode: Mode, input: torch.Tensor, p: float, train: bool) -> torch.Tensor:
+    if train and 0 < p < 1 and input.numel() > 0 and mode.takes(input.device):
+        warn_if_autocast_is_lost(mode, input)
+        return torch.native_dropout(input, p, True)[0]
     return torch.dropout(input, p, train)
 
 
 def _functional_dropout(
-    mode: DispatchMode,
-    input: torch.Tensor,
-    p: float = 0.5,
-    training: bool = True,
-    inplace: bool = False,
+    mode: Mode, input: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> torch.Tensor:
-    if training and not inplace and _is_fused(mode, input, p):
-        return _fused_dropout(mode, input, p)
     if inplace:
         mode.filler.caller = "dropout_"
+    elif 0 <= p <= 1:
+        return _dropout(mode, input, p, training)
     return functional.dropout(input, p, training, inplace)
 
 
 _AS_ON_A_GPU: dict[object, Callable[..., Any]] = {
     functional.dropout: _functional_dropout,
     **dict.fromkeys((torch.dropout, aten.dropout, aten.dropout.default), _dropout),
-    functional.scaled_dot_product_attention: _attention.attend,
-    aten.scaled_dot_product_attention: _attention.attend,
-    aten.scaled_dot_product_attention.default: _attention.attend,
+    functional.scaled_dot_product_attention: attention.attend,
+    aten.scaled_dot_product_attention: attention.attend,
+    aten.scaled_dot_product_attention.default: attention.attend,
 }
 
 
 class FunctionMode(TorchFunctionMode):
-    def __init__(self, dispatch: DispatchMode) -> None:
+    def __init__(self, dispatch: Mode) -> None:
         super().__init__()
         self.dispatch = dispatch
         dispatch.function_mode = self

@@ -5,21 +5,21 @@ from __future__ import annotations
 import copy
 import dataclasses
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch import device as Device
 
 from .._arguments import integer
 from .._generator import Generator as Stream
-from . import _truncation
-from ._dispatch import DispatchMode, innermost
-from ._filler import Filler
+from ._dispatch import DispatchMode
 from ._frames import never_compiled
 from ._functions import name_of
-from ._stand_ins import StandIn, StandIns
+from ._ops.filler import Filler
+from ._patches.truncation import truncation_patch
+from ._state import innermost
 
 
 class Generator:
@@ -121,8 +121,8 @@ class Generator:
 
     def __setstate__(self, state: tuple[Stream, str]) -> None:
         self._stream, self.device = state[0], Device(state[1])
-        truncation_stand_in.__enter__()
-        weakref.finalize(self, truncation_stand_in.__exit__)
+        truncation_patch.__enter__()
+        weakref.finalize(self, truncation_patch.__exit__)
 
     def _of(self, stream: Stream) -> Generator:
         other = Generator.__new__(Generator)
@@ -135,21 +135,3 @@ class Generator:
             return DispatchMode(Filler(self._stream, caller=caller))
         filler = dataclasses.replace(outer.filler, generator=self._stream, checks=[], caller=caller)
         return DispatchMode(filler, advance_on_meta=outer.advance_on_meta)
-
-
-def _stand_ins() -> Iterator[StandIn]:
-    original = nn.init._no_grad_trunc_normal_
-
-    def truncated_normal(tensor: Tensor, *parameters: float, generator: Any = None) -> Tensor:
-        if isinstance(generator, Generator):
-            with generator._as_a_mode("trunc_normal_") as own:
-                return _truncation.fill(own, tensor, *parameters)
-        if generator is None and (mode := innermost()) and mode.takes(tensor.device):
-            return _truncation.fill(mode, tensor, *parameters)
-        return original(tensor, *parameters, generator=generator)  # type: ignore[arg-type, misc]
-
-    yield StandIn(nn.init, "_no_grad_trunc_normal_", truncated_normal)
-
-
-truncation_stand_in = StandIns(_stand_ins)
-"""`trunc_normal_` asks no mode or generator, so this stays while either exists."""

@@ -59,16 +59,13 @@ class Tracer:
             parameters={key: _for_json(value) for key, value in parameters.items()},
         )
 
-    def write_result(self, start: _core.Generator, op: Result, increment: int) -> None:
-        self._write_result(op, **_recipe.position_of(start), increment=increment)
-
     def write_pytorchs(self, name: str, generator: torch.Generator, values: torch.Tensor) -> None:
-        """For what PyTorch drew from a generator that the program passed."""
+        """Writes what PyTorch drew from a generator that the program passed."""
         unknown = dict.fromkeys(("gpu", "torch", "math", "offset", "increment"))
         op = Result(name, values, {}, None, None, values)
-        self._write_result(op, **unknown, seed=generator.initial_seed(), generator="torch")
+        self.write_result(op, **unknown, seed=generator.initial_seed(), generator="torch")
 
-    def _write_result(self, op: Result, **position: object) -> None:
+    def write_result(self, op: Result, **position: object) -> None:
         self._write(
             op.values,
             op=op.name,
@@ -93,9 +90,7 @@ class Tracer:
 
 
 def _describe(shard: Shard | None) -> dict[str, Any] | None:
-    if shard is None:
-        return None
-    return {"mesh": shard.mesh, "placements": shard.placements, "rank": shard.rank}
+    return shard and {"mesh": shard.mesh, "placements": shard.placements, "rank": shard.rank}
 
 
 def _for_json(value: object) -> object:
@@ -103,7 +98,7 @@ def _for_json(value: object) -> object:
 
 
 def _checksum(values: torch.Tensor) -> str:
-    """The CRC-32 of every value, in row-major order."""
+    """Returns the CRC-32 of every value, in row-major order."""
     in_a_row = torch.empty(values.numel(), dtype=values.dtype, device="cpu")
     in_a_row.view(values.shape).copy_(values.detach())
     return f"{zlib.crc32(in_a_row.view(torch.uint8).numpy().data):08x}"

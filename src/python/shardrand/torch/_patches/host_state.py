@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_map_only
 
-from ._dispatch import DispatchMode, innermost, set_side, this_thread
-from ._frames import callers, module_of
-from ._gpu_state import pytorchs_generators
-from ._stand_ins import StandIn
+from .._frames import callers, module_of
+from .._state import Mode, innermost, set_side, this_thread
+from .gpu_state import pytorchs_generators
+from .patch import Patch
 
 _HOST = torch.default_generator
 _HOST_STATE_SIZE = len(_HOST.get_state())
@@ -66,7 +66,7 @@ class _HostGenerator:
         return _HOST.set_state(state)
 
 
-def _joint_mode() -> DispatchMode | None:
+def _joint_mode() -> Mode | None:
     mode = innermost()
     if mode is None:
         return None
@@ -81,5 +81,5 @@ def _is_asked_by_a_checkpoint() -> bool:
     return next(askers, None) == "torch.utils.checkpoint"
 
 
-def stand_ins() -> Iterator[StandIn]:
-    yield StandIn(torch.random, "default_generator", _HostGenerator())
+def patches() -> Iterator[Patch]:
+    yield Patch(torch.random, "default_generator", _HostGenerator())

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 import torch
 
-from .. import _core, keys
-from .._distributions import AttentionMask, Bits, Geometric, Normal, RandInt, Uniform
-from .._generator import Generator
-from .._shard import Shard
-from ._verify_cases import CHECKS, OFFSET, SEED, Case
+from ... import _core, keys
+from ..._distributions import AttentionMask, Bits, Geometric, Normal, RandInt, Uniform
+from ..._generator import Generator
+from ..._shard import Shard
+from .cases import CHECKS, OFFSET, SEED, Case
 
 
 class Mismatch(Exception):
-    pass
+    """Our values or our offset differ from PyTorch's."""
 
 
 class Skip(Exception):
-    pass
+    """The check cannot run here."""
 
 
 @dataclass(frozen=True)

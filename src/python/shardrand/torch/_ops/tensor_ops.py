@@ -7,10 +7,11 @@ from contextlib import contextmanager
 import torch
 from torch.distributed.tensor import DTensor, Replicate, distribute_tensor
 
-from .. import _core, _memory, _multinomial
-from .._distributions import Bernoulli, Exponential
-from .._generator import Generator
-from ._filler import Filler, local
+from ... import _core, _memory, _multinomial
+from ..._distributions import Bernoulli, Exponential
+from ..._generator import Generator
+from .filler import Filler
+from .tensors import local
 
 
 class BadWeights(RuntimeError, ValueError):

@@ -11,11 +11,11 @@ import torch
 from torch.overrides import _get_current_function_mode_stack
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 
-from .._generator import Generator
-from ._dispatch import DispatchMode, innermost
-from ._frames import callers, module_of, warn
-from ._functions import FunctionMode
-from ._stand_ins import StandIn
+from ..._generator import Generator
+from .._frames import callers, module_of, warn
+from .._functions import FunctionMode
+from .._state import Mode, innermost
+from .patch import Patch
 
 # `torch.cond`, `flex_attention` and their kin compile only to capture what their functions close
 # over, and then run the graph eagerly.
@@ -62,7 +62,7 @@ _lifted = _Lifted()
 def _modes_lifted() -> Iterator[None]:
     """The compiler refuses to work under a dispatch mode."""
     functions = _top_of(_get_current_function_mode_stack(), FunctionMode)
-    modes = (*functions, *_top_of(_get_current_dispatch_mode_stack(), DispatchMode))
+    modes = (*functions, *_top_of(_get_current_dispatch_mode_stack(), Mode))
     outer, _lifted.modes = _lifted.modes, modes
     for mode in reversed(modes):
         mode.__exit__(None, None, None)
@@ -89,7 +89,7 @@ def _eager_in_the_modes(graph: Callable[..., Any], examples: object) -> Callable
     return run
 
 
-def stand_ins() -> Iterator[StandIn]:
+def patches() -> Iterator[Patch]:
     from torch._dynamo import eval_frame  # takes a second
 
     original: Callable[..., Any] = torch.compile
@@ -106,5 +106,5 @@ def stand_ins() -> Iterator[StandIn]:
 
         return capture_and_run
 
-    yield StandIn(eval_frame, "_stance", _Stance(eval_frame._stance))
-    yield StandIn(torch, "compile", compile)
+    yield Patch(eval_frame, "_stance", _Stance(eval_frame._stance))
+    yield Patch(torch, "compile", compile)

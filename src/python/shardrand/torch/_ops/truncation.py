@@ -7,10 +7,10 @@ import torch
 import torch.distributed as dist
 from torch.distributed.tensor import DTensor, distribute_tensor
 
-from ._dispatch import DispatchMode, on_side
-from ._filler import local
-from ._frames import warn
-from ._gathered import warn_if_gathered
+from .._frames import warn
+from .._state import Mode, on_side
+from .gathered import warn_if_gathered
+from .tensors import local
 
 _FIRST_RELEASE_TO_REDRAW = (2, 12)
 _REACH = 9  # no normal lies this many deviations out: Box-Muller's uniform is at least 2^-54
@@ -56,7 +56,7 @@ class _Truncation:
 
 
 def _on_any_rank(flags: torch.Tensor, out: torch.Tensor) -> bool:
-    """Not by a DTensor's `any`, whose truth on PyTorch 2.11 is that of one shard."""
+    """A DTensor's `any` would not do: on PyTorch 2.11 its truth is that of one shard."""
     found = flags.any().int()
     if isinstance(out, DTensor):
         for group in out.device_mesh.get_all_groups():
@@ -65,7 +65,7 @@ def _on_any_rank(flags: torch.Tensor, out: torch.Tensor) -> bool:
 
 
 @torch.no_grad()
-def fill(mode: DispatchMode, out: torch.Tensor, *parameters: float) -> torch.Tensor:
+def fill(mode: Mode, out: torch.Tensor, *parameters: float) -> torch.Tensor:
     if not mode.takes(out.device):
         return out
     truncation = _Truncation(*parameters)
@@ -93,7 +93,7 @@ def _sees_every_value(out: torch.Tensor) -> bool:
     return all(dist.get_backend(group) != "fake" for group in mesh.get_all_groups())
 
 
-def _redraw_the_whole(mode: DispatchMode, truncation: _Truncation, out: torch.Tensor) -> None:
+def _redraw_the_whole(mode: Mode, truncation: _Truncation, out: torch.Tensor) -> None:
     if isinstance(out, DTensor):
         is_in_mesh = mode.filler.shard_of(out) is not None
         if mode.filler.seeding == "dtensor":

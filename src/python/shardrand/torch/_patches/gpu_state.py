@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._generator import Generator as Stream
-from ._dispatch import DispatchMode, innermost
-from ._frames import module_of
-from ._generator import Generator
-from ._stand_ins import StandIn
+from ..._generator import Generator as Stream
+from .._frames import module_of
+from .._generator import Generator
+from .._state import Mode, innermost
+from .patch import Patch
 
 
-def _owner() -> DispatchMode | None:
+def _owner() -> Mode | None:
     """The mode that has the GPU's stream. Where the host has its own, a pause leaves it so."""
     if hasattr(torch.cuda._tls, "is_initializing"):
         return None  # CUDA is starting, and runs the seeding that was queued before the mode
@@ -33,7 +33,7 @@ def pytorchs_generators() -> Sequence[torch.Generator]:
 
 
 class _DefaultGenerator(Generator):
-    def __init__(self, mode: DispatchMode) -> None:
+    def __init__(self, mode: Mode) -> None:
         self._filler = mode.filler
         self.device = torch.device("cuda")
 
@@ -94,7 +94,7 @@ class _QueuedCalls:
         return getattr(self._queue, name)
 
 
-def _call_now(mode: DispatchMode, callback: Callable[[], object], **seeding: bool) -> None:
+def _call_now(mode: Mode, callback: Callable[[], object], **seeding: bool) -> None:
     callback()
     if seeding and mode.where == "gpu":
         # Extensions and paused code draw from PyTorch's.
@@ -104,20 +104,20 @@ def _call_now(mode: DispatchMode, callback: Callable[[], object], **seeding: boo
         )
 
 
-def _set_state(mode: DispatchMode, new_state: object, device: object = None) -> None:
+def _set_state(mode: Mode, new_state: object, device: object = None) -> None:
     """Unlike PyTorch's, it also takes the array that `shardrand.Generator.get_state` gives."""
     mode.filler.generator.set_state(new_state)
 
 
-def _set_offset(mode: DispatchMode, offset: int, device: object = None) -> None:
+def _set_offset(mode: Mode, offset: int, device: object = None) -> None:
     mode.filler.generator.set_offset(offset)
 
 
-def _get_offset(mode: DispatchMode, device: object = None) -> int:
+def _get_offset(mode: Mode, device: object = None) -> int:
     return mode.filler.generator.get_offset()
 
 
-def _set_all_states(mode: DispatchMode, new_states: Iterable[torch.Tensor]) -> None:
+def _set_all_states(mode: Mode, new_states: Iterable[torch.Tensor]) -> None:
     states = list(new_states)
     if any(not np.array_equal(state, states[0]) for state in states):
         if not torch.cuda.is_available():
@@ -130,18 +130,18 @@ def _set_all_states(mode: DispatchMode, new_states: Iterable[torch.Tensor]) -> N
         mode.filler.generator.set_state(states[0])
 
 
-def _in_a_mode(module: ModuleType, name: str, ours: Callable[..., Any]) -> StandIn:
+def _in_a_mode(module: ModuleType, name: str, ours: Callable[..., Any]) -> Patch:
     original = getattr(module, name)
 
-    def stand_in(*args: Any, **kwargs: Any) -> Any:
+    def patch(*args: Any, **kwargs: Any) -> Any:
         if mode := _owner():
             return ours(mode, *args, **kwargs)
         return original(*args, **kwargs)
 
-    return StandIn(module, name, stand_in)
+    return Patch(module, name, patch)
 
 
-def stand_ins() -> Iterator[StandIn]:
+def patches() -> Iterator[Patch]:
     cuda, random = torch.cuda, torch.cuda.random
     count_devices, find_device = cuda.device_count, cuda.current_device
 
@@ -153,10 +153,10 @@ def stand_ins() -> Iterator[StandIn]:
         is_ours = _is_after_a_generator(sys._getframe(1).f_code) and _owner()
         return 0 if is_ours and not cuda.is_initialized() else find_device()
 
-    yield StandIn(cuda, "__class__", _CudaModule)
-    yield StandIn(cuda, "_queued_calls", _QueuedCalls(cuda._queued_calls))
-    yield StandIn(cuda, "device_count", device_count)
-    yield StandIn(cuda, "current_device", current_device)
+    yield Patch(cuda, "__class__", _CudaModule)
+    yield Patch(cuda, "_queued_calls", _QueuedCalls(cuda._queued_calls))
+    yield Patch(cuda, "device_count", device_count)
+    yield Patch(cuda, "current_device", current_device)
     # The functions of `torch.cuda.random` use these, however a program imported them.
     yield _in_a_mode(random, "_lazy_init", lambda mode: None)
     yield _in_a_mode(random, "_lazy_call", _call_now)

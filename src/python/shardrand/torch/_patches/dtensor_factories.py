@@ -6,11 +6,11 @@ from typing import Any
 import torch
 from torch.distributed.tensor import _api as dtensor_api
 
-from ._dispatch import innermost
-from ._stand_ins import StandIn
+from .._state import innermost
+from .patch import Patch
 
 
-def stand_ins() -> Iterator[StandIn]:
+def patches() -> Iterator[Patch]:
     original = dtensor_api._dtensor_init_helper
 
     def create(factory: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -21,4 +21,4 @@ def stand_ins() -> Iterator[StandIn]:
             )
         return original(factory, *args, **kwargs)
 
-    yield StandIn(dtensor_api, "_dtensor_init_helper", create)
+    yield Patch(dtensor_api, "_dtensor_init_helper", create)

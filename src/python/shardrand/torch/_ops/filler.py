@@ -8,19 +8,18 @@ import numpy as np
 import torch
 from torch.distributed.tensor import DTensor
 
-from .. import _core, _distribution_base, _memory, _shard
-from .._arguments import Seeding, dtype_of
-from .._distribution_base import Distribution
-from .._distributions import DropoutMask
-from .._generator import Generator
-from .._op import Op
-from ._gathered import warn_if_gathered
-from ._trace import Result, Tracer
+from ... import _core, _distribution_base, _memory, _recipe, _shard
+from ..._arguments import Seeding
+from ..._distribution_base import Distribution
+from ..._distributions import DropoutMask
+from ..._generator import Generator
+from ..._op import Op
+from .._trace import Result, Tracer
+from . import tensors
+from .gathered import warn_if_gathered
+from .tensors import core_dtype, held, host_target, is_plain_on_the_host, local
 
 _WIDEST_READ = 32  # bytes, by dropout
-
-_core_dtype = functools.cache(dtype_of)
-_PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 
 def remembered(kind: Callable[..., Distribution], *parameters: object) -> Distribution:
@@ -35,10 +34,6 @@ def _distribution(
     return kind(*parameters)
 
 
-def local(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor._local_tensor if isinstance(tensor, DTensor) else tensor
-
-
 @dataclass
 class Filler:
     generator: Generator
@@ -49,7 +44,7 @@ class Filler:
 
     @property
     def release(self) -> tuple[int, ...]:
-        """Of PyTorch, whose rules the generator follows."""
+        """Returns the release of PyTorch whose rules the generator follows."""
         return tuple(map(int, self.generator.torch.split(".")))
 
     def fill(self, out: torch.Tensor, distribution: Distribution) -> torch.Tensor:
@@ -75,7 +70,7 @@ class Filler:
         write: Callable[[_core.Draw, torch.Tensor], None] | None = None,
     ) -> None:
         """Draws with the dtype and placements of `like`. `write` takes the place of the fill."""
-        if self.tracer is None and write is None and _is_plain_on_the_host(out):
+        if self.tracer is None and write is None and is_plain_on_the_host(out):
             self._fill_on_the_host(out, like.dtype, distribution)
             return
         op = self._op(out, like, distribution)
@@ -85,19 +80,19 @@ class Filler:
         with self.generator._moving() as native:
             start = self.generator._native
             draw = op.draw(native)
-            if not out.is_meta and _has_a_part(out) and 0 not in draw.shape:
-                (write or _write)(draw, local(out))
+            if not out.is_meta and tensors.has_a_part(out) and 0 not in draw.shape:
+                (write or tensors.write_draw)(draw, local(out))
         if self.tracer:
-            self.tracer.write_draw(self.caller, start, op, draw.increment, _held(out))
+            self.tracer.write_draw(self.caller, start, op, draw.increment, held(out))
 
     def randperm(self, out: torch.Tensor) -> torch.Tensor:
         self.check(out)
         with self.generator._moving() as native:
             start = self.generator._native
             if out.is_meta:
-                native.skip_randperm(_core_dtype(out.dtype), out.numel())
-            elif _is_plain_on_the_host(out):
-                native.randperm(_host_target(out), torch.get_num_threads())
+                native.skip_randperm(core_dtype(out.dtype), out.numel())
+            elif is_plain_on_the_host(out):
+                native.randperm(host_target(out), torch.get_num_threads())
             else:
                 host = torch.empty(out.shape, dtype=out.dtype, device="cpu")
                 native.randperm(_memory.borrow(host).target, torch.get_num_threads())
@@ -122,10 +117,8 @@ class Filler:
         if self.tracer:
             shard = self.shard_of(drawn) if isinstance(drawn, DTensor) else None
             increment = self.generator.get_offset() - start.offset
-            op = Result(
-                name, drawn, parameters, shard, self.seeding if shard else None, _held(result)
-            )
-            self.tracer.write_result(start, op, increment)
+            op = Result(name, drawn, parameters, shard, shard and self.seeding, held(result))
+            self.tracer.write_result(op, **_recipe.position_of(start), increment=increment)
 
     def refusal(self, what: str) -> NotImplementedError:
         where = f" in {self.caller}()" if self.caller else ""
@@ -135,7 +128,7 @@ class Filler:
         )
 
     def shard_of(self, tensor: DTensor) -> _shard.Shard | None:
-        """None on a rank outside the mesh."""
+        """Returns this rank's shard, or None on a rank outside the mesh."""
         if self.seeding is None:
             raise ValueError(
                 'seeding: expected "single-device" or "dtensor" for a DTensor, got None; '
@@ -156,62 +149,32 @@ class Filler:
     def _fill_on_the_host(
         self, out: torch.Tensor, dtype: torch.dtype, distribution: Distribution
     ) -> None:
-        """The common case in few steps, since those are all that a small op costs."""
+        """Takes the common case in few steps, since those are all that a small op costs."""
         generator = self.generator
         for check in self.checks:
             check(generator)
-        what = _distribution_base.native(distribution), _core_dtype(dtype)
+        what = _distribution_base.native(distribution), core_dtype(dtype)
         with generator._lock:
             moved = generator._native.copy()
             draw = moved.draw(*what, out.shape, out.stride())
-            draw.fill(_host_target(out), torch.get_num_threads(), 0)
+            draw.fill(host_target(out), torch.get_num_threads(), 0)
             generator._native = moved
 
     def _launched(self, tensor: torch.Tensor) -> torch.Tensor:
-        """The tensor that the GPU's kernel would see, whose layout decides the values."""
+        """Returns the tensor that the GPU's kernel would see, whose layout decides the values."""
         return local(tensor) if self.seeding == "dtensor" else tensor
 
     def _op(self, out: torch.Tensor, like: torch.Tensor, distribution: Distribution) -> Op | None:
-        dtype, strides = _core_dtype(like.dtype), out.stride()
+        dtype, strides = core_dtype(like.dtype), out.stride()
+        whole = Op(distribution, dtype, out.shape, strides)
         if not isinstance(like, DTensor):
-            return Op(distribution, dtype, out.shape, strides)
+            return whole
         shard = self.shard_of(like)
         if shard is None:
             # DTensor skips the op on a rank outside the mesh; one device would not.
-            return (
-                None if self.seeding == "dtensor" else Op(distribution, dtype, out.shape, strides)
-            )
+            return None if self.seeding == "dtensor" else whole
         if out is like:
             warn_if_gathered(like)
         if self.seeding == "dtensor":
-            strides = _nested_like(local(out), out.shape)
+            strides = tensors.nested_like(local(out), out.shape)
         return Op(distribution, dtype, shard, strides, self.seeding)
-
-
-def _is_plain_on_the_host(tensor: torch.Tensor) -> bool:
-    is_strided = type(tensor) in _PLAIN and tensor.is_cpu and tensor.layout is torch.strided
-    return is_strided and not (tensor.is_conj() or tensor.is_neg()) and tensor.numel() > 0
-
-
-def _host_target(out: torch.Tensor) -> _core.Target:
-    _memory.require_storage(out)
-    return _core.Target(out.data_ptr(), _core_dtype(out.dtype), out.shape, out.stride(), None, 0)
-
-
-def _has_a_part(tensor: torch.Tensor) -> bool:
-    return not isinstance(tensor, DTensor) or tensor.device_mesh.get_coordinate() is not None
-
-
-def _held(tensor: torch.Tensor) -> torch.Tensor | None:
-    """The values that this process has."""
-    return local(tensor) if _has_a_part(tensor) else None
-
-
-def _write(draw: _core.Draw, out: torch.Tensor) -> None:
-    _memory.borrow(out.detach() if out.requires_grad else out).fill(draw, torch.get_num_threads())
-
-
-def _nested_like(tensor: torch.Tensor, shape: torch.Size) -> tuple[int, ...]:
-    """Strides without gaps for `shape`, whose dims nest as those of `tensor` do."""
-    outermost_first = sorted(range(tensor.ndim), key=tensor.stride, reverse=True)
-    return torch.empty_permuted(shape, outermost_first, device="meta").stride()

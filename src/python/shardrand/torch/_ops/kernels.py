@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch.distributed.tensor import DTensor
 
-from .._distribution_base import Distribution
-from .._distributions import (
+from ..._distribution_base import Distribution
+from ..._distributions import (
     Bernoulli,
     Cauchy,
     Exponential,
@@ -20,8 +20,9 @@ from .._distributions import (
     Random,
     Uniform,
 )
-from . import _tensor_ops
-from ._filler import Filler, local, remembered
+from . import tensor_ops
+from .filler import Filler, remembered
+from .tensors import local
 
 Kernel = Callable[..., Any]
 """Takes a Filler, then the op's arguments."""
@@ -109,11 +110,11 @@ KERNELS: dict[str, Kernel] = {
     "aten::random_.to": _in_place(lambda high: RandInt(0, high)),
     "aten::native_dropout": _native_dropout,
     "aten::randperm.generator_out": _randperm,
-    "aten::bernoulli": _tensor_ops.bernoulli,
-    "aten::bernoulli.out": _tensor_ops.bernoulli,
-    "aten::bernoulli_.Tensor": _tensor_ops.bernoulli_,
-    "aten::multinomial": _tensor_ops.multinomial,
-    "aten::multinomial.out": _tensor_ops.multinomial,
+    "aten::bernoulli": tensor_ops.bernoulli,
+    "aten::bernoulli.out": tensor_ops.bernoulli,
+    "aten::bernoulli_.Tensor": tensor_ops.bernoulli_,
+    "aten::multinomial": tensor_ops.multinomial,
+    "aten::multinomial.out": tensor_ops.multinomial,
     **{
         f"aten::normal.{operands}{out}": _normal_of_tensors
         for operands in ("Tensor_float", "float_Tensor", "Tensor_Tensor")

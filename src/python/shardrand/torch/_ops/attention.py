@@ -9,16 +9,15 @@ from torch.distributed.tensor import DTensor
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from .._distributions import AttentionMask
-from . import _autocast
-from ._attention_choice import Call, choose_kernel, find_obstacles
-from ._dispatch import DispatchMode
+from ..._distributions import AttentionMask
+from .._state import Mode, warn_if_autocast_is_lost
+from .attention_choice import Call, choose_kernel, find_obstacles
 
 _CPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]
 
 
 def attend(
-    mode: DispatchMode,
+    mode: Mode,
     query: torch.Tensor,
     key: torch.Tensor,
     value: torch.Tensor,
@@ -44,7 +43,7 @@ def attend(
     if kernel == "cudnn":
         raise mode.filler.refusal("cuDNN's attention dropout")
     if kernel != mode.attention:
-        _autocast.warn_if_lost(mode, query)  # the dtype had a say in the choice
+        warn_if_autocast_is_lost(mode, query)  # the dtype had a say in the choice
 
     is_narrow = kernel == "math" and torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()
     precision = dtype if is_narrow else torch.promote_types(dtype, torch.float32)
@@ -61,7 +60,7 @@ def attend(
 
 
 def _checked_dtype(
-    mode: DispatchMode,
+    mode: Mode,
     inputs: tuple[torch.Tensor, ...],
     attn_mask: torch.Tensor | None,
     is_causal: bool,
@@ -97,7 +96,7 @@ def _weights(
     is_causal: bool,
     scale: float | None,
 ) -> torch.Tensor:
-    """In the steps of PyTorch's math kernel, which splits the scale between the two factors."""
+    """Follows PyTorch's math kernel, which splits the scale between the two factors."""
     scale = 1 / math.sqrt(query.size(-1)) if scale is None else scale
     root = math.sqrt(abs(scale))
     scores = (query * math.copysign(root, scale)) @ (key.mT * root)
@@ -110,7 +109,7 @@ def _weights(
     return torch._safe_softmax(scores, -1)
 
 
-def _dropped(mode: DispatchMode, weights: torch.Tensor, p: float, kernel: str) -> torch.Tensor:
+def _dropped(mode: Mode, weights: torch.Tensor, p: float, kernel: str) -> torch.Tensor:
     if kernel == "math" and 0 < p < 1:
         return torch.native_dropout(weights, p, True)[0]
     if kernel == "math":
@@ -125,7 +124,7 @@ def _dropped(mode: DispatchMode, weights: torch.Tensor, p: float, kernel: str) -
 
 
 def _laid_out(output: torch.Tensor, kernel: str, query: torch.Tensor) -> torch.Tensor:
-    """As the kernel leaves it in memory, which decides a later dropout's mask."""
+    """Lays the output out as the kernel does, which decides a later dropout's mask."""
     if kernel == "math":
         return output
     if kernel == "flash":

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch._ops import OpOverload
 
-from ._kernels import KERNELS, Kernel
+from .kernels import KERNELS, Kernel
 
 _has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
 

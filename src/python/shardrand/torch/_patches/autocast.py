@@ -5,20 +5,9 @@ from typing import Any
 
 import torch
 
-from ._dispatch import DispatchMode, innermost
-from ._frames import warn
-from ._recomputation import is_recomputing
-from ._stand_ins import StandIn
-
-
-def warn_if_lost(mode: DispatchMode, input: torch.Tensor) -> None:
-    if not (mode.lost_autocast or torch.is_autocast_enabled("cuda")):
-        return
-    if input.is_cpu and input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
-        warn(
-            'torch.autocast("cuda") does nothing to CPU tensors, so this dropout sees float32 '
-            'where the GPU may have seen 16 bits and drawn another mask; use torch.autocast("cpu")'
-        )
+from .._recomputation import is_recomputing
+from .._state import innermost
+from .patch import Patch
 
 
 def seems_lost() -> bool:
@@ -29,13 +18,10 @@ def seems_lost() -> bool:
     return is_open and not casts and not is_recomputing()
 
 
-def stand_ins() -> Iterator[StandIn]:
+def patches() -> Iterator[Patch]:
     """Without a GPU, `autocast` turns itself off and keeps no record that it was wanted."""
-    create, enter, leave = (
-        torch.autocast.__init__,
-        torch.autocast.__enter__,
-        torch.autocast.__exit__,
-    )
+    create = torch.autocast.__init__
+    enter, leave = torch.autocast.__enter__, torch.autocast.__exit__
 
     def init(
         self: Any, device_type: str, dtype: Any = None, enabled: bool = True, *args: Any, **kw: Any
@@ -54,6 +40,6 @@ def stand_ins() -> Iterator[StandIn]:
             outer[0].lost_autocast = outer[1]
         return leave(self, *exception)
 
-    yield StandIn(torch.autocast, "__init__", init)
-    yield StandIn(torch.autocast, "__enter__", on_enter)
-    yield StandIn(torch.autocast, "__exit__", on_exit)
+    yield Patch(torch.autocast, "__init__", init)
+    yield Patch(torch.autocast, "__enter__", on_enter)
+    yield Patch(torch.autocast, "__exit__", on_exit)

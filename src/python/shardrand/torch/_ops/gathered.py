@@ -4,7 +4,7 @@ import torch
 from torch.distributed.tensor import DTensor
 from torch.utils._pytree import tree_leaves
 
-from ._frames import warn
+from .._frames import warn
 
 _MARK = "_shardrand_gathered"
 

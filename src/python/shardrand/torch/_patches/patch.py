@@ -1,7 +1,4 @@
-"""Replaces attributes of PyTorch's modules, for what it offers no hook.
-
-A stand-in is there for every thread, and behaves as the original does on those not in a mode.
-"""
+"""A patch is there for every thread, and behaves as the original does outside a mode."""
 
 import functools
 import threading
@@ -10,26 +7,26 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 
-class StandIn(NamedTuple):
+class Patch(NamedTuple):
     owner: object
     name: str
     value: object
 
 
-class StandIns:
-    """In place from the first `__enter__`, on any thread, to the last `__exit__`."""
+class Patches:
+    """The patches hold from the first `__enter__`, on any thread, to the last `__exit__`."""
 
-    def __init__(self, *sources: Callable[[], Iterable[StandIn]]) -> None:
+    def __init__(self, *sources: Callable[[], Iterable[Patch]]) -> None:
         self._sources = sources
         self._lock = threading.RLock()
         self._users = 0
-        self._originals: list[tuple[StandIn, Any]] = []
+        self._originals: list[tuple[Patch, Any]] = []
 
     def __enter__(self) -> None:
         with self._lock:
             if self._users == 0:
-                stand_ins = [stand_in for source in self._sources for stand_in in source()]
-                self._originals = [(one, getattr(one.owner, one.name)) for one in stand_ins]
+                patches = [patch for source in self._sources for patch in source()]
+                self._originals = [(one, getattr(one.owner, one.name)) for one in patches]
                 for (owner, name, value), original in self._originals:
                     if isinstance(value, FunctionType):
                         functools.update_wrapper(value, original)  # PyTorch reads some signatures

@@ -11,10 +11,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from .. import _distributions as sr
-from .._distribution_base import Distribution
-from .._generator import Generator
-from .._shard import Shard
+from ... import _distributions as sr
+from ..._distribution_base import Distribution
+from ..._generator import Generator
+from ..._shard import Shard
 
 FLOATS = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
 COMPLEX = (torch.complex64, torch.complex128)
@@ -67,18 +67,11 @@ def _weights(device: torch.device) -> Tensor:
 
 def _attention_mask(scores: Tensor, p: float, kernel: str) -> Tensor:
     """Even weights over an identity matrix leave the mask in the output."""
-    zeros = scores.new_zeros
     batch, heads, _, keys = scores.shape
-    identity = zeros(batch, heads, keys, keys) + torch.eye(keys, device=scores.device).to(
-        scores.dtype
-    )
+    identity = torch.eye(keys, device=scores.device).to(scores.dtype).repeat(batch, heads, 1, 1)
+    inputs = scores.zero_(), identity * 0, identity
     with sdpa_kernel(getattr(SDPBackend, f"{kernel.upper()}_ATTENTION")):
-        return (
-            functional.scaled_dot_product_attention(
-                scores.zero_(), identity * 0, identity, dropout_p=p
-            )
-            != 0
-        )
+        return functional.scaled_dot_product_attention(*inputs, dropout_p=p) != 0
 
 
 def _keyed(op: str, *names: str) -> Callable[..., Any]:

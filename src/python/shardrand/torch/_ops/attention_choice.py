@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch.nn.attention import SDPBackend
 
-from ._frames import warn
+from .._frames import warn
 
 # PyTorch moves cuDNN from last to first on some GPUs.
 _DEFAULT_ORDER = ["flash", "efficient", "math"]

@@ -1,0 +1,1 @@
+"""Computes what the GPU's kernel gives for each random op."""

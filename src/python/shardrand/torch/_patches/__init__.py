@@ -1,0 +1,1 @@
+"""Replaces the attributes of PyTorch for which it offers no hook. No other folder does."""

@@ -1,0 +1,1 @@
+"""Checks shardrand against the installed PyTorch on its GPU."""
