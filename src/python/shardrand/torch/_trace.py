@@ -90,7 +90,9 @@ class Tracer:
 
 
 def _describe(shard: Shard | None) -> dict[str, Any] | None:
-    return shard and {"mesh": shard.mesh, "placements": shard.placements, "rank": shard.rank}
+    if shard is None:
+        return None
+    return {"mesh": shard.mesh, "placements": shard.placements, "rank": shard.rank}
 
 
 def _for_json(value: object) -> object:

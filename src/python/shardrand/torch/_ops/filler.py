@@ -117,7 +117,8 @@ class Filler:
         if self.tracer:
             shard = self.shard_of(drawn) if isinstance(drawn, DTensor) else None
             increment = self.generator.get_offset() - start.offset
-            op = Result(name, drawn, parameters, shard, shard and self.seeding, held(result))
+            seeding = self.seeding if shard else None
+            op = Result(name, drawn, parameters, shard, seeding, held(result))
             self.tracer.write_result(op, **_recipe.position_of(start), increment=increment)
 
     def refusal(self, what: str) -> NotImplementedError:
