@@ -63,7 +63,8 @@ TEST(Threads, NeverChangeAValue) {
   }
 }
 
-/// Fills in pieces that are too small for a stack, a transposer or stores that bypass the cache.
+/// Fills in pieces that are too small for whole iterations, a transposer or stores that bypass the
+/// cache.
 Bytes filled_in_pieces(const sr::Draw& draw, std::int64_t rows) {
   Bytes bytes;
   for (std::int64_t row = 0; row < draw.shape()[0]; row += rows) {

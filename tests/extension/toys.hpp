@@ -37,7 +37,7 @@ struct Op {
 struct Scale {
   using Real = float;
   static constexpr bool takes_engine = false;
-  static constexpr detail::InputWords inputs[] = {{"scale", "0 or more"}, {"shift", "0 or more"}};
+  static constexpr detail::InputWords inputs[2] = {{"scale", "0 or more"}, {"shift", "0 or more"}};
 
   float constant;
 
@@ -51,7 +51,7 @@ struct Scale {
 struct Count {
   using Real = double;
   static constexpr bool takes_engine = true;
-  static constexpr detail::InputWords inputs[] = {{"limit", "0 or more"}};
+  static constexpr detail::InputWords inputs[1] = {{"limit", "0 or more"}};
 
   SHARDRAND_HOST_DEVICE static bool accepts(int /*input*/, double x) { return x >= 0; }
   template <class Engine>

@@ -155,6 +155,24 @@ def test_dtensor_seeding_tracks_bernoulli(gen, mesh):
     assert gen.get_offset() == 48
 
 
+def test_a_shard_of_bernoulli_needs_no_memory_for_the_whole(gen):
+    # The whole has 2^34 elements, and rank 0 of 2^20 holds the first 2^14.
+    p = torch.linspace(0, 1, 2**14)
+    shard = sr.Shard((2**34,), (2**20,), [Shard(0)], 0)
+    draw = gen.draw(sr.TensorBernoulli(), (2**34,), "float32").shard(shard)
+    assert_array_equal(draw.numpy(p), oracle.flips(42, p.numpy()))
+
+
+def test_single_device_bernoulli_allocates_only_its_shard(gen, mesh):
+    whole = torch.linspace(0, 1, 6000).view(60, 100)
+    p = scatter(whole, mesh, [Shard(1)])
+    with mode(gen, "single-device"), torch.profiler.profile(profile_memory=True) as profile:
+        flips = torch.bernoulli(p)
+    expected = torch.from_numpy(oracle.flips(42, whole.numpy())).to(p.dtype)
+    assert torch.equal(flips.to_local(), scatter(expected, mesh, [Shard(1)]).to_local())
+    assert max(event.cpu_memory_usage for event in profile.events()) == p.to_local().nbytes
+
+
 def test_single_device_multinomial_gives_the_ranks_rows(gen, twin, mesh):
     weights = torch.linspace(1, 2, 42).view(7, 6)
     with mode(gen, "single-device"):

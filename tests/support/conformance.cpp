@@ -246,7 +246,7 @@ TEST_P(Conformance, SlicesAndShardsCompose) {
   }
 }
 
-// Small waves make every kind of hop: straight down, to either side, along a row, and none.
+// Small waves make every kind of plane step: straight down, to either side, along a row, and none.
 TEST_P(Conformance, BoxesAtEveryAlignment) {
   std::vector<cases::Sampler> samplers = main_samplers();
   for (const DType input : {DType::float16, DType::float32, DType::float64}) {

@@ -9,10 +9,10 @@ namespace shardrand::detail {
 
 /// Consecutive iterations of a planar section, of which the view holds every index, or every n-th,
 /// in order. They are written a few threads at a time, through all the iterations, so that those
-/// share a head start.
+/// share Philox's first two rounds.
 struct WholeIterations {
   PhiloxState state;  // loaded
-  Index first_block;  // whose low word does not carry within the stack
+  Index first_block;  // whose low word does not carry within these iterations
   Index iterations;
   std::uint32_t planes;  // of each iteration
   ThreadRange threads;   // of each plane

@@ -16,7 +16,7 @@ template <class ItsReal>
 struct BernoulliFunction {
   using Real = ItsReal;
   static constexpr bool takes_engine = false;
-  static constexpr InputWords inputs[] = {{"p", "probabilities from 0 to 1"}};
+  static constexpr InputWords inputs[1] = {{"p", "probabilities from 0 to 1"}};
 
   SHARDRAND_HOST_DEVICE static bool accepts(int /*input*/, Real p) { return (p >= 0) & (p <= 1); }
   SHARDRAND_HOST_DEVICE float operator()(float uniform, Real p) const {

@@ -1,14 +1,13 @@
 """`multinomial`, and `bernoulli` with a tensor of probabilities."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from torch.distributed.tensor import DTensor, Replicate, distribute_tensor
+from torch.distributed.tensor import DTensor, Replicate
 
 from ... import _core, _memory, _multinomial
-from ..._distributions import Bernoulli, Exponential
+from ..._distributions import Exponential, TensorBernoulli
 from ..._generator import Generator
 from .filler import Filler
 from .tensors import local
@@ -97,11 +96,13 @@ def bernoulli(filler: Filler, p: torch.Tensor, *, out: torch.Tensor | None = Non
     out = torch.empty_like(p, memory_format=torch.contiguous_format)
     if not isinstance(p, DTensor):
         return bernoulli_(filler, out, p)
+
+    def flip(draw: _core.Draw, part: torch.Tensor) -> None:
+        chances = _memory.borrow_input("p", local(p), None)
+        _memory.borrow(part).fill(draw, torch.get_num_threads(), [chances])
+
     with _as_one_op(filler, out) as start:
-        if filler.seeding == "dtensor":
-            _bernoulli_of_a_shard(filler, local(out), p)
-        else:
-            _bernoulli_of_the_whole(filler, local(out), p)
+        Filler(filler.generator, filler.seeding).fill_like(out, p, TensorBernoulli(), flip)
         filler.trace_result("bernoulli", start, out, out)
     return out
 
@@ -125,24 +126,3 @@ def _flip(generator: Generator, out: torch.Tensor, p: torch.Tensor) -> None:
         p = p.to(out.device)
     out = out.detach() if out.requires_grad else out
     generator.bernoulli(p, out=out, threads=torch.get_num_threads())
-
-
-def _bernoulli_of_a_shard(filler: Filler, out: torch.Tensor, p: DTensor) -> None:
-    if shard := filler.shard_of(p):
-        generator, ahead = filler.generator, copy.copy(filler.generator)
-        _flip(ahead.set_offset(generator.get_offset() + shard.start_increment), out, local(p))
-        generator.draw(Bernoulli(), shard, seeding="dtensor")  # any tracked op ends at one offset
-
-
-def _bernoulli_of_the_whole(filler: Filler, out: torch.Tensor, p: DTensor) -> None:
-    """Each rank puts its probabilities among zeros, which takes no communication."""
-    takes_part = filler.shard_of(p) is not None and not p.is_meta
-    whole = torch.zeros(p.shape, dtype=p.dtype, device=out.device)
-    if not takes_part:
-        _flip(filler.generator, torch.empty_like(whole), whole)
-        return
-    numbers = torch.arange(p.numel(), device=out.device).view(p.shape)
-    mine = local(distribute_tensor(numbers, p.device_mesh, p.placements, src_data_rank=None))
-    flips = torch.empty_like(whole)
-    _flip(filler.generator, flips, whole.put_(mine, local(p)))
-    out.copy_(flips.take(mine))
