@@ -29,11 +29,11 @@ bench() {
   mkdir -p "$out"
 
   say "measuring; keep the machine quiet for a few minutes"
-  measure cpu '^(cpu|mkl|random123|memset|serial|at|identify)/'
+  measure cpu '^(cpu|host|mkl|random123|memset|serial|at|identify)/'
   "$python" "$root/bench/python_bench.py" --json "$out/python.json" >/dev/null
   "$python" "$root/bench/mode_bench.py" >"$out/mode.json"
   if grep -q '"shardrand_target": "AVX3"' "$out/cpu.json"; then
-    MKL_ENABLE_INSTRUCTIONS=AVX2 measure avx2 '^(cpu|mkl|identify)-avx2/'
+    MKL_ENABLE_INSTRUCTIONS=AVX2 measure avx2 '^(cpu|host|mkl|identify)-avx2/'
   fi
   "$python" "$root/bench/report.py" "$out" "$root/docs"
   cat "$root/docs/results.md"

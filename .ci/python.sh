@@ -76,7 +76,8 @@ test_installed() (
     "$clean" "$root/tests/python/numpy_only.py" &&
     "$python" -c "$packages" >"$("$clean" -c "$packages")/tools.pth" &&
     "$clean" -m pytest -q -p no:cacheprovider "${@:2}" &&
-    { [ ! -e "$reference/check_streams.py" ] || "$clean" -B "$reference/check_streams.py"; }
+    { [ ! -e "$reference/check_streams.py" ] || "$clean" -B "$reference/check_streams.py"; } &&
+    { [ ! -e "$reference/check_host.py" ] || "$clean" -B "$reference/check_host.py"; }
 )
 
 test_python() {

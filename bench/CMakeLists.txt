@@ -1,7 +1,7 @@
 shardrand_require(benchmark 1.6 benchmark::benchmark)
 shardrand_require(hwy 1.0.3 hwy::hwy)
 
-add_executable(shardrand_bench main.cpp cpu_cases.cpp gpu_cases.cpp identify_cases.cpp
+add_executable(shardrand_bench main.cpp cpu_cases.cpp gpu_cases.cpp host_cases.cpp identify_cases.cpp
   peer_cases.cpp)
 target_include_directories(shardrand_bench PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(shardrand_bench

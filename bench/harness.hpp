@@ -24,6 +24,7 @@ using Body = std::function<void(void* out)>;
 void add(const Case& which, const std::function<Body()>& prepare);
 
 void add_cpu_cases();
+void add_host_cases();
 void add_identify_cases();
 void add_peer_cases();
 void add_gpu_cases();

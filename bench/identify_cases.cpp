@@ -33,6 +33,7 @@ void add_search(const std::string& name, const Distribution& distribution, std::
     id::Request request;
     request.seeds = {0, by_seeds ? last : 0};
     request.offsets = {0, by_seeds ? 0 : 4 * last};
+    request.gpu = generator.profile().gpu;
     request.threads = 1;
     add({target == 0 ? "identify" : "identify-avx2", name + (by_seeds ? "-seeds" : "-offsets"),
          sr::DType::float32, candidates},

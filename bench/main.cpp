@@ -48,6 +48,7 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   bench::add_cpu_cases();
+  bench::add_host_cases();
   bench::add_identify_cases();
   bench::add_peer_cases();
   bench::add_gpu_cases();

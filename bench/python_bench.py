@@ -40,12 +40,15 @@ def all_cases() -> list[Case]:
     """Outputs are allocated and touched beforehand, but for dropout's and the `new` cases'."""
     generator = shardrand.Generator(42, gpu="h100-sxm")
     fill = partial(generator.fill, threads=1)
+    host_fill = partial(shardrand.HostGenerator(42).fill, threads=1)
     small, floats = torch.ones(SMALL), torch.ones(LARGE)
     doubles, longs, chances = floats.double(), floats.long(), floats * 0.3
     return [
         case("python/rand", floats, partial(fill, shardrand.Uniform())),
+        case("python/host-rand", floats, partial(host_fill, shardrand.Uniform())),
         case("torch/rand", floats, torch.Tensor.uniform_),
         case("python/randn", floats, partial(fill, shardrand.Normal())),
+        case("python/host-randn", floats, partial(host_fill, shardrand.Normal())),
         case("torch/randn", floats, torch.Tensor.normal_),
         Case("python/new-rand/float32/16/1", 16 * CALLS, repeated(generator.rand, 16)),
         Case("torch/new-rand/float32/16/1", 16 * CALLS, repeated(torch.rand, 16)),

@@ -79,6 +79,30 @@ def beside_torch() -> list[Comparison]:
     ]
 
 
+def host_generator() -> list[Comparison]:
+    """These give PyTorch's own values."""
+    rows = [(name, "float32") for name in ["rand", "randn", "bernoulli", "exponential"]]
+    rows += [("randn", "float64"), ("randint", "int64")]
+    comparisons = [
+        Comparison(
+            f"`{name}`, {dtype}",
+            case(f"host/{name}", dtype),
+            case(f"torch/{name}", dtype),
+            "PyTorch",
+        )
+        for name, dtype in rows
+    ]
+    for name in ["rand", "randn"]:
+        ours, peer = f"host/{name}", case(f"torch/{name}")
+        comparisons += [
+            Comparison(f"`{name}` on AVX2", case(f"host-avx2/{name}"), peer, "PyTorch"),
+            Comparison(f"`{name}` from Python", case(f"python/host-{name}"), peer, "PyTorch"),
+            Comparison(f"`{name}`, float16", case(ours, "float16"), case(ours), "float32"),
+            Comparison(f"`{name}`, two threads", case(ours, threads=2), case(ours), "one thread"),
+        ]
+    return comparisons
+
+
 def awkward_layouts() -> list[Comparison]:
     rows = [
         ("A transposed 4096x4096 draw, into row-major memory", case("cpu/rand-transposed")),
@@ -175,6 +199,7 @@ def latencies(rates: Rates) -> str:
         ("Draw and fill 64 uniforms", "cpu/rand", 64),
         ("Draw and fill 64 normals", "cpu/randn", 64),
         ("1,000 normals from the middle of 2^40", "cpu/randn-middle", 1000),
+        ("The last 80,000 of 10^10 normals from `HostGenerator`", "host/randn-last-rows", 80000),
         ("`gen.rand(16)` from Python", "python/new-rand", 16),
         ("`torch.rand(16)`", "torch/new-rand", 16),
     ]:
@@ -225,6 +250,7 @@ def main(measured: Path, out: Path) -> None:
             for instructions, suffix in suffixes.items()
         )
         + table("Beside PyTorch's CPU generator", beside_torch(), rates)
+        + table("`HostGenerator`, 2^24 values", host_generator(), rates)
         + table("Awkward layouts", awkward_layouts(), rates)
         + table("Beside itself", against_ourselves("rand") + against_ourselves("randn"), rates)
         + table("Other streams", other_streams(), rates)

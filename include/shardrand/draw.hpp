@@ -24,9 +24,57 @@ struct Range {
 class Draw;
 
 namespace detail {
+
+/// What the ranges keep of a selection that has this shape.
+inline Selection sliced(Selection selection, const Shape& shape, const std::vector<Range>& ranges) {
+  if (ranges.size() > static_cast<std::size_t>(shape.size())) {
+    refuse("slice", "expected at most one range for each dim of ", shape, ", got ", ranges.size());
+  }
+  for (int dim = 0; dim < static_cast<int>(ranges.size()); ++dim) {
+    const Range& range = ranges[static_cast<std::size_t>(dim)];
+    const std::int64_t size = shape[dim];
+    const std::int64_t given_stop = range.stop.value_or(size);
+    const std::int64_t start = range.start + (range.start < 0 ? size : 0);
+    const std::int64_t stop = given_stop + (given_stop < 0 ? size : 0);
+    if (start < 0 || start > stop || stop > size) {
+      refuse("slice", "expected a rising range within 0:", size, " for dim ", dim, ", got ",
+             range.start, ":", given_stop);
+    }
+    if (range.step < 1) refuse("slice", "expected a step of 1 or more, got ", range.step);
+    const auto first = static_cast<Index>(start);
+    const auto step = static_cast<Index>(range.step);
+    const Index count = ceil_div(static_cast<Index>(stop - start), step);
+    selection.narrow({first, 1, step, count, first + count * step, dim}, count);
+  }
+  return selection;
+}
+
+/// What a rank owns of a selection that has this shape.
+inline Selection owned(Selection selection, const Shape& shape, const Shard& owner) {
+  if (owner.global_shape() != shape) {
+    refuse("shard", "expected a global shape of ", shape, ", got ", owner.global_shape());
+  }
+  selection.narrow(ShardAccess::selection(owner));
+  return selection;
+}
+
+/// Drops a dim that has size 1.
+inline void squeeze(Selection& selection, Shape& shape, Strides& strides, int dim) {
+  if (dim < 0 || dim >= shape.size() || shape[dim] != 1) {
+    refuse("slice", "expected a dim of size 1 in ", shape, ", got dim ", dim);
+  }
+  selection.retire(dim);
+  for (Dims* dims : {&shape, &strides}) {
+    std::vector<std::int64_t> rest(dims->begin(), dims->end());
+    rest.erase(rest.begin() + dim);
+    *dims = rest;
+  }
+}
+
 inline Draw draw_of(const char* distribution, const PlannedOp& op);
 inline const char* distribution_of(const Draw& draw);
 inline const Plan& plan_of(const Draw& draw);
+
 }  // namespace detail
 
 /// The values of one random op, decided but not yet computed; any of them follows from its position
@@ -45,25 +93,12 @@ class Draw {
 
   /// A box of this draw, with one range for each leading dim.
   [[nodiscard]] Draw slice(const std::vector<Range>& ranges) const {
-    if (ranges.size() > static_cast<std::size_t>(shape().size())) {
-      detail::refuse("slice", "expected at most one range for each dim of ", shape(), ", got ",
-                     ranges.size());
-    }
-    detail::Selection kept = plan_.selection();
-    int dim = 0;
-    for (const Range& range : ranges) narrow(kept, dim++, range);
-    return {*this, kept};
+    return {*this, detail::sliced(plan_.selection(), shape(), ranges)};
   }
 
   /// The elements of this draw that a rank owns: single-device seeding.
   [[nodiscard]] Draw shard(const Shard& owner) const {
-    if (owner.global_shape() != shape()) {
-      detail::refuse("shard", "expected a global shape of ", shape(), ", got ",
-                     owner.global_shape());
-    }
-    detail::Selection kept = plan_.selection();
-    kept.narrow(detail::ShardAccess::selection(owner));
-    return {*this, kept};
+    return {*this, detail::owned(plan_.selection(), shape(), owner)};
   }
 
   /// The element with this row-major number, cast to T; complex elements need a std::complex.
@@ -106,22 +141,6 @@ class Draw {
         increment_(whole.increment_),
         distribution_(whole.distribution_) {}
 
-  void narrow(detail::Selection& selection, int dim, const Range& range) const {
-    const std::int64_t size = shape()[dim];
-    const std::int64_t given_stop = range.stop.value_or(size);
-    const std::int64_t start = range.start + (range.start < 0 ? size : 0);
-    const std::int64_t stop = given_stop + (given_stop < 0 ? size : 0);
-    if (start < 0 || start > stop || stop > size) {
-      detail::refuse("slice", "expected a rising range within 0:", size, " for dim ", dim, ", got ",
-                     range.start, ":", given_stop);
-    }
-    if (range.step < 1) detail::refuse("slice", "expected a step of 1 or more, got ", range.step);
-    const auto first = static_cast<detail::Index>(start);
-    const auto step = static_cast<detail::Index>(range.step);
-    const detail::Index count = detail::ceil_div(static_cast<detail::Index>(stop - start), step);
-    selection.narrow({first, 1, step, count, first + count * step, dim}, count);
-  }
-
   detail::Plan plan_;
   Strides strides_;
   std::uint64_t increment_;
@@ -138,18 +157,11 @@ namespace detail {
 
 /// Without a dim that has size 1.
 inline Draw squeezed(const Draw& draw, int dim) {
-  if (dim < 0 || dim >= draw.shape().size() || draw.shape()[dim] != 1) {
-    refuse("slice", "expected a dim of size 1 in ", draw.shape(), ", got dim ", dim);
-  }
-  const auto without_it = [dim](const Dims& dims) {
-    std::vector<std::int64_t> rest(dims.begin(), dims.end());
-    rest.erase(rest.begin() + dim);
-    return Dims(rest);
-  };
   Selection kept = plan_of(draw).selection();
-  kept.retire(dim);
-  const Plan plan(plan_of(draw), kept, without_it(draw.shape()));
-  return draw_of(distribution_of(draw), {plan, without_it(draw.strides()), draw.increment()});
+  Shape shape = draw.shape();
+  Strides strides = draw.strides();
+  squeeze(kept, shape, strides, dim);
+  return draw_of(distribution_of(draw), {{plan_of(draw), kept, shape}, strides, draw.increment()});
 }
 
 inline std::vector<const Plan*> plans_of(const std::vector<Draw>& draws) {

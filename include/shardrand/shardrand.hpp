@@ -1,6 +1,7 @@
 #pragma once
 
-// Everything. Only the functions of `Cpu`, `Cuda` and `Hip` need a library.
+// Everything but host.hpp, the CPU's generator. Only the functions of `Cpu`, `Cuda` and `Hip` need
+// a library.
 #include "shardrand/cpu.hpp"
 #include "shardrand/cuda.hpp"
 #include "shardrand/distributions.hpp"

@@ -25,6 +25,7 @@ const OptionHelp dtype{"dtype", "DTYPE", "PyTorch's name, like float32 or bfloat
 const OptionHelp strides{"strides", "STEPS", "Its strides in elements; output stays row-major"};
 const OptionHelp gpu{"gpu", "NAME",
                      "See `shardrand gpus`; or nvidia:SMS:THREADS. Large tensors need it"};
+const OptionHelp host{"host", "x86|arm", "PyTorch's CPU generator on such a machine, and no GPU's"};
 const OptionHelp torch{"torch", "VERSION", "The PyTorch whose rules apply (2.14)"};
 const OptionHelp math{"math", "gpu|portable", "The GPU's own bits, or faster arithmetic (gpu)"};
 const OptionHelp slice{"slice", "RANGES", "Only this part, like 0:4,:,8:16"};
@@ -42,11 +43,11 @@ const OptionHelp threads{"threads", "N", "At most this many CPU threads (all)"};
 
 const Group generator{"Generator",
                       {{"seed", "N", "As in torch.manual_seed"},
-                       {"offset", "N", "In words; a multiple of 4 (0)"},
-                       {"state", "STATE", "torch.cuda.get_rng_state(): a file, or as printed"},
+                       {"offset", "N", "In words; on a GPU, a multiple of 4 (0)"},
+                       {"state", "STATE", "What get_rng_state() gave: a file, or as printed"},
                        {"device", "N", "Whose state, if --state holds those of several GPUs"},
                        entry}};
-const Group profile{"Whose numbers", {gpu, torch, math}};
+const Group profile{"Whose numbers", {gpu, host, torch, math}};
 const Group part{"Part", {slice, mesh, placements, rank, single_device}};
 
 /// Puts dashes before an option's name, or before a message that starts with it. An operand goes by
@@ -129,6 +130,7 @@ class CommandLine {
            {"seed", "N|START:STOP", "The seeds to try (those below 2^32)"},
            {"offset", "N|START:STOP", "The offsets to try (the more, the fewer seeds)"},
            {"gpu", "NAME", "Only this one (any)"},
+           {"host", "x86|arm", "Only PyTorch's CPU generator on such a machine"},
            {"json", "", "Print JSON"},
            threads}},
          {"If it is one rank's shard",

@@ -7,6 +7,8 @@ namespace shardrand::cli {
 
 void run_distribution(const runtime::DistributionRow& row, const Options& options);
 void run_randperm(const Options& options);
+void run_host_distribution(const runtime::DistributionRow& row, const Options& options);
+void run_host_randperm(const Options& options, DType dtype, const Shape& shape);
 void run_key(const Options& options);
 void run_plan(const Options& options);
 void run_diff(const Options& options);

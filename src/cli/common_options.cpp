@@ -22,6 +22,13 @@ Math parse_math(std::string_view subject, std::string_view text) {
   io::expected(subject, "gpu or portable", text);
 }
 
+HostCpu parse_host(std::string_view subject, std::string_view text) {
+  for (const HostCpu cpu : {HostCpu::x86, HostCpu::arm}) {
+    if (io::lower_case(io::trimmed(text)) == to_string(cpu)) return cpu;
+  }
+  io::expected(subject, "x86 or arm", text);
+}
+
 Profile read_profile(const Options& options) {
   return {Gpu::named(options.has("gpu") ? io::trimmed(options.text("gpu")) : default_gpu),
           options.has("torch") ? Torch::named(io::trimmed(options.text("torch"))) : Torch{},
@@ -49,7 +56,8 @@ State read_state(const Options& options) {
   options.exclude("state", {"seed", "offset"}, "the state holds both");
   options.require_for("state", {"device", "name"});
   if (options.has("state")) {
-    return io::parse_state(options.text("state"), read_choice(options), options.archive_reader());
+    return io::choose_state(io::state_entries(options.text("state"), options.archive_reader()),
+                            read_choice(options));
   }
   if (!options.has("seed")) refuse("seed", "is required, unless --state is given");
   return {options.get("seed", io::parse_seed),

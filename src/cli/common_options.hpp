@@ -8,6 +8,7 @@
 #include "options.hpp"
 #include "runtime/backend.hpp"
 #include "shardrand/cpu.hpp"
+#include "shardrand/host.hpp"
 #include "shardrand/profile.hpp"
 #include "shardrand/shard.hpp"
 #include "shardrand/state.hpp"
@@ -16,6 +17,7 @@
 namespace shardrand::cli {
 
 Math parse_math(std::string_view subject, std::string_view text);
+HostCpu parse_host(std::string_view subject, std::string_view text);
 Profile read_profile(const Options& options);
 /// Refuses a result that depends on the GPU's size, if --gpu was left out.
 void require_gpu_if(bool depends_on_it, const Options& options);

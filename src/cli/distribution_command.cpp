@@ -11,23 +11,6 @@
 namespace shardrand::cli {
 namespace {
 
-/// `draw` is what the subscript leaves.
-Tensor tensor_of(const Draw& draw, const io::Subscript& subscript,
-                 const runtime::Backend& backend) {
-  std::vector<std::int64_t> shape;
-  shape.reserve(subscript.kept_dims.size());
-  for (const int dim : subscript.kept_dims) shape.push_back(draw.shape()[dim]);
-
-  return {draw.dtype(), shape, [=](const std::vector<Range>& box, void* out) {
-            std::vector<Range> ranges(subscript.ranges.size());
-            for (std::size_t i = 0; i < box.size(); ++i) {
-              ranges[static_cast<std::size_t>(subscript.kept_dims[i])] = box[i];
-            }
-            const Draw part = draw.slice(ranges);
-            run_to_host(backend, detail::plan_of(part), {out, part.dtype(), part.shape()});
-          }};
-}
-
 Json summarise_keys(const io::Keys& batch, std::optional<std::string_view> tolerance) {
   if (batch.shape.size() > 0)
     return {{"key_shape", batch.shape}, {"tolerance", or_null(tolerance)}};
@@ -41,6 +24,7 @@ Json summarise_keys(const io::Keys& batch, std::optional<std::string_view> toler
 }  // namespace
 
 void run_distribution(const runtime::DistributionRow& row, const Options& options) {
+  if (options.has("host")) return run_host_distribution(row, options);
   check_key_options(options);
   const Op op = read_op(row, options);
   const Profile profile = read_profile(options);
@@ -51,10 +35,11 @@ void run_distribution(const runtime::DistributionRow& row, const Options& option
   Generator generator(profile, state);
   const Draw whole =
       is_keyed ? draw_from(batch, op) : draw_from(generator, op, read_strides(options, op));
-  const io::Subscript subscript = io::parse_subscript(
-      "slice", options.has("slice") ? options.text("slice") : "", whole.shape());
+  const io::Subscript subscript = read_subscript(options, whole.shape());
   const Draw draw = whole.slice(subscript.ranges);
-  const Tensor tensor = tensor_of(draw, subscript, backend);
+  const Tensor tensor = tensor_of(draw, subscript, [&](const Draw& part, const View& out) {
+    run_to_host(backend, detail::plan_of(part), out);
+  });
   check_output(options, tensor);
 
   bool depends_on_gpu = runtime::depends_on_gpu_size(detail::plan_of(draw));

@@ -45,6 +45,10 @@ Strides read_strides(const Options& options, const Op& op) {
   return options.get("strides", io::parse_dims, contiguous_strides(op.shape));
 }
 
+io::Subscript read_subscript(const Options& options, const Shape& shape) {
+  return io::parse_subscript("slice", options.has("slice") ? options.text("slice") : "", shape);
+}
+
 Op read_op(const runtime::DistributionRow& row, const Options& options) {
   options.require_for("mesh", {"placements", "rank", "single-device"});
   options.exclude("mesh", {"slice"}, "both choose a part of the whole tensor");

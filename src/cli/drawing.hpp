@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/key_input.hpp"
+#include "io/subscript.hpp"
 #include "options.hpp"
 #include "runtime/distribution_table.hpp"
 #include "shardrand/fill.hpp"
@@ -26,6 +27,7 @@ void check_key_options(const Options& options);
 io::Keys read_keys_for_backend(const Options& options);
 Op read_op(const runtime::DistributionRow& row, const Options& options);
 Strides read_strides(const Options& options, const Op& op);
+io::Subscript read_subscript(const Options& options, const Shape& shape);
 
 Draw draw_from(Generator& generator, const Op& op, const Strides& strides);
 Draw draw_from(const io::Keys& batch, const Op& op);

@@ -31,6 +31,8 @@ id::Request read_request(const Options& options) {
   request.seeds = if_given(options, "seed", io::parse_span);
   request.offsets = if_given(options, "offset", io::parse_span);
   if (options.has("gpu")) request.gpu = read_profile(options).gpu;
+  options.exclude("host", {"gpu"}, "each names the only generator to try");
+  request.host = if_given(options, "host", parse_host);
   if (options.has("mesh")) {
     const Sharding sharding = read_sharding(options);
     request.sharding = {sharding.mesh, sharding.placements,
@@ -93,7 +95,11 @@ std::string as_text(const std::vector<id::Match>& matches, const id::Request& re
     line("rank", part->rank);
     line("seeding", id::to_string(part->seeding));
   }
-  line("gpus", gpus_in_words(match));
+  if (call.host) {
+    line("host", to_string(call.host->cpu));
+  } else {
+    line("gpus", gpus_in_words(match));
+  }
   const std::string cast = call.dtype == stored ? "" : ", after a cast of " + to_string(call.dtype);
   line("match",
        (match.exact ? "exact"

@@ -19,6 +19,7 @@ void run_randperm(const Options& options) {
   const Shape shape = options.get("shape", io::parse_dims);
   if (shape.size() != 1) refuse("shape", "expected one dim for randperm, got ", shape);
   const DType dtype = options.get("dtype", io::parse_dtype, DType::int64);
+  if (options.has("host")) return run_host_randperm(options, dtype, shape);
   const State state = read_state(options);
   Generator before(read_profile(options), state);
   Generator after = before;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "io/subscript.hpp"
 #include "shardrand/draw.hpp"
 
 namespace shardrand::cli {
@@ -16,6 +17,23 @@ struct Tensor {
   /// Writes elements that follow each other in row-major order, given as one explicit range a dim.
   std::function<void(const std::vector<Range>& box, void* out)> read;
 };
+
+/// `draw` is what the subscript leaves, and `fill(part, view)` computes a part of it.
+template <class AnyDraw, class Fill>
+Tensor tensor_of(const AnyDraw& draw, const io::Subscript& subscript, const Fill& fill) {
+  std::vector<std::int64_t> shape;
+  shape.reserve(subscript.kept_dims.size());
+  for (const int dim : subscript.kept_dims) shape.push_back(draw.shape()[dim]);
+
+  return {draw.dtype(), shape, [=](const std::vector<Range>& box, void* out) {
+            std::vector<Range> ranges(subscript.ranges.size());
+            for (std::size_t i = 0; i < box.size(); ++i) {
+              ranges[static_cast<std::size_t>(subscript.kept_dims[i])] = box[i];
+            }
+            const AnyDraw part = draw.slice(ranges);
+            fill(part, View(out, part.dtype(), part.shape()));
+          }};
+}
 
 /// For what can only be computed whole. `compute` runs when the first element is read.
 inline Tensor tensor_in_memory(DType dtype, const Shape& shape,

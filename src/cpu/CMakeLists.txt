@@ -16,7 +16,8 @@ add_library(shardrand_cpu
   backend.cpp parallel.cpp simd/kernels.cpp
   fill/fill.cpp fill/iteration_writer.cpp fill/job.cpp fill/list_writer.cpp fill/transpose.cpp
   fill/whole_iterations.cpp
-  ops/argsort.cpp ops/sort.cpp ops/tensor_op.cpp ops/top_ratios.cpp)
+  ops/argsort.cpp ops/sort.cpp ops/tensor_op.cpp ops/top_ratios.cpp
+  ../host/backend.cpp ../host/simd.cpp)
 # No two releases are binary compatible, so the whole version is in a shared library's name.
 set_target_properties(shardrand_cpu PROPERTIES
   VERSION ${PROJECT_VERSION} CXX_VISIBILITY_PRESET default)

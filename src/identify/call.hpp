@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "shardrand/draw.hpp"
+#include "shardrand/host.hpp"
 #include "shardrand/profile.hpp"
 #include "shardrand/shard.hpp"
 #include "shardrand/state.hpp"
@@ -38,8 +39,12 @@ struct Call {
   Layout layout;
   Gpu gpu;
   State state;
+  /// Set if the CPU's generator drew it, whose offset counts words from the seed. `gpu` is then
+  /// idle.
+  std::optional<HostProfile> host = std::nullopt;
 };
 
 Draw draw_of(const Call& call);
+HostDraw host_draw_of(const Call& call);
 
 }  // namespace shardrand::identify

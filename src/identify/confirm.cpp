@@ -15,15 +15,18 @@ namespace {
 constexpr std::int64_t chunk_size = 1 << 20;
 
 /// In the order in which `tensor` is stored.
-std::vector<double> values_of(const Draw& whole, const runtime::Chunks& chunk,
+std::vector<double> values_of(const Call& call, const runtime::Chunks& chunk,
                               const InputTensor& tensor, int threads) {
-  const Draw part = whole.slice(chunk.box());
-  std::vector<std::byte> elements(static_cast<std::size_t>(chunk.size()) * size_of(part.dtype()));
-  fill(Cpu{threads}, part,
-       {elements.data(), part.dtype(), part.shape(),
-        detail::dense_strides(part.shape(), tensor.strides)});
+  std::vector<std::byte> elements(static_cast<std::size_t>(chunk.size()) * size_of(call.dtype));
+  const auto fill_from = [&](const auto& whole) {
+    const auto part = whole.slice(chunk.box());
+    fill(Cpu{threads}, part,
+         {elements.data(), call.dtype, part.shape(),
+          detail::dense_strides(part.shape(), tensor.strides)});
+  };
+  call.host ? fill_from(host_draw_of(call)) : fill_from(draw_of(call));
   std::vector<double> values;
-  to_doubles(part.dtype(), elements.data(), chunk.size(), values);
+  to_doubles(call.dtype, elements.data(), chunk.size(), values);
   for (std::int64_t i = 0; !tensor.zeroed_rows.empty() && i < chunk.size(); ++i) {
     if (tensor.is_zeroed(chunk.first() + i)) values[static_cast<std::size_t>(i)] = 0;
   }
@@ -35,7 +38,7 @@ bool is_drawable(const Call& call) {
   const auto [first, second] = call.parameters;
   if (second <= (call.function == Function::rand ? first : 0)) return false;
   try {
-    static_cast<void>(draw_of(call));
+    call.host ? static_cast<void>(host_draw_of(call)) : static_cast<void>(draw_of(call));
     return true;
   } catch (const Error&) {
     return false;
@@ -95,10 +98,11 @@ struct Confirmer::Tolerance {
 
 Confirmer::Fit Confirmer::fit(Call call) const {
   if (guess_.is_standard) return {0, 1, 0};
-  call.dtype = guess_.real();
+  // The CPU's generator may take other words for another dtype.
+  if (!call.host) call.dtype = guess_.real();
   runtime::Chunks chunk(tensor_.shape, tensor_.strides, 1 << 16);
   chunk.next();
-  const std::vector<double> standard = values_of(draw_of(call), chunk, tensor_, 1);
+  const std::vector<double> standard = values_of(call, chunk, tensor_, 1);
   const std::vector<double> stored = read_values(tensor_, 0, chunk.size());
   const auto is_zeroed = [&](std::size_t i) {
     return tensor_.is_zeroed(static_cast<std::int64_t>(i));
@@ -136,12 +140,11 @@ Confirmer::Tolerance Confirmer::tolerance_for(const Fit& fit) const {
 
 std::optional<double> Confirmer::largest_error(const Call& call, const Tolerance& tolerance,
                                                std::int64_t most) const {
-  const Draw draw = draw_of(call);
-  const auto size = static_cast<double>(draw.numel());
+  const auto size = static_cast<double>(numel(tensor_.shape));
   double largest = 0;
   for (runtime::Chunks chunk(tensor_.shape, tensor_.strides, std::min(most, chunk_size));
        chunk.next();) {
-    std::vector<double> drawn = values_of(draw, chunk, tensor_, request_.threads);
+    std::vector<double> drawn = values_of(call, chunk, tensor_, request_.threads);
     if (call.dtype != guess_.precision) {
       for (double& x : drawn) x = detail::stored_as<double>(guess_.precision, x);
     }
@@ -173,7 +176,7 @@ double Confirmer::bisected_std(Call call) const {
   double high = deviation * 1.01;
   for (int step = 0; step < std::numeric_limits<float>::digits; ++step) {
     deviation = detail::stored_as<double>(DType::float32, (low + high) / 2);
-    const std::vector<double> drawn = values_of(draw_of(call), chunk, tensor_, request_.threads);
+    const std::vector<double> drawn = values_of(call, chunk, tensor_, request_.threads);
     const auto [ours, theirs] = std::mismatch(drawn.begin(), drawn.end(), stored.begin());
     if (ours == drawn.end()) break;
     (std::abs(*ours - mean) > std::abs(*theirs - mean) ? high : low) = deviation;
@@ -189,6 +192,7 @@ std::optional<Confirmed> Confirmer::exact(Call call) const {
   std::vector<DType> dtypes{guess_.precision};
   if (call.function == Function::rand && guess_.real() != dtypes[0])
     dtypes.push_back(guess_.real());
+  if (call.host) dtypes = {call.dtype};
   for (const DType dtype : dtypes) {
     call.dtype = dtype;
     const DType real = call.function == Function::rand ? dtype : guess_.real();
@@ -200,7 +204,7 @@ std::optional<Confirmed> Confirmer::exact(Call call) const {
     }
   }
   const std::vector<double> means = likely_numbers(estimate.first, reach, guess_.real());
-  const bool hides_std = call.function == Function::randn && size_of(call.dtype) == 2;
+  const bool hides_std = call.function == Function::randn && size_of(guess_.precision) == 2;
   if (!hides_std || guess_.is_standard || means.empty()) return std::nullopt;
   call.parameters = {means[0], estimate.second};
   if (is_drawable(call)) call.parameters.second = bisected_std(call);

@@ -5,6 +5,7 @@
 
 #include "cpu/parallel.hpp"
 #include "identify/explain.hpp"
+#include "identify/host_search.hpp"
 #include "identify/regions.hpp"
 #include "identify/search.hpp"
 
@@ -18,6 +19,13 @@ constexpr double budget = 0x1p34;
 /// A wrong match turns up in at most one search in 2 to this power.
 constexpr double spare_bits = 20;
 constexpr std::int64_t most_ranks = 1024;
+/// The CPU's generator gets a glance before the GPUs', and more time after them, or alone.
+constexpr int quick_host_effort = 26, late_host_effort = 32, full_host_effort = 35;
+
+[[noreturn]] void refuse_as_indecisive(const InputTensor& tensor) {
+  refuse("tensor", "expected enough values, and varied enough, to tell the seeds and offsets ",
+         "apart, got ", tensor.dtype, " ", tensor.shape, "; narrower ranges of them may do");
+}
 
 /// The shape that this is an equal part of.
 Shape whole_shape(Shape shape, const ShardHints& hints) {
@@ -155,18 +163,34 @@ Result identify(const io::StoredTensor& stored, const Request& request) {
   detail::require_threads(request.threads);
   const InputTensor tensor(stored);
   const Statistics statistics(tensor);
+  if (request.host && request.sharding) {
+    refuse("mesh", "expected none for the CPU's generator, whose shards are not searched");
+  }
+  Result result;
+  std::vector<Strides> orders;
+  for (const Order& order : orders_of(tensor)) orders.push_back(order.strides);
+  const HostSearch on_host(tensor, statistics, orders, request);
+  const auto is_found_on_host = [&](int effort) {
+    if (!on_host.is_decisive()) return false;
+    result.searched_on_host = on_host.regions(effort);
+    if (const auto match = on_host.run(result.searched_on_host)) result.matches = {*match};
+    return !result.matches.empty();
+  };
+  if (is_found_on_host(quick_host_effort)) return result;
+  if (request.host) {
+    if (!on_host.is_decisive()) refuse_as_indecisive(tensor);
+    if (!request.seeds || !request.offsets) is_found_on_host(full_host_effort);
+    return result;
+  }
+
   const std::vector<Search> likely = searches_for(tensor, statistics, request, true);
   const std::vector<Search> unlikely = searches_for(tensor, statistics, request, false);
-  Result result;
   std::vector<Stage> stages;
   add_stages(likely, request, true, stages, result.searched);
   if (!stages.empty()) add_stages(unlikely, request, false, stages, result.searched);
   std::stable_sort(stages.begin(), stages.end(),
                    [](const Stage& a, const Stage& b) { return a.cost < b.cost; });
-  if (stages.empty()) {
-    refuse("tensor", "expected enough values, and varied enough, to tell the seeds and offsets ",
-           "apart, got ", tensor.dtype, " ", tensor.shape, "; narrower ranges of them may do");
-  }
+  if (stages.empty()) refuse_as_indecisive(tensor);
   double total = 0;
   for (const Stage& stage : stages) total += stage.cost;
   double done = 0;
@@ -184,8 +208,9 @@ Result identify(const io::StoredTensor& stored, const Request& request) {
       if (!hits.empty() && is_sure) result.beginning = call_of(hits[0], search, request);
       return result.beginning.has_value();
     };
-    if (search.run(stage.regions, request.threads, listen)) break;
+    if (search.run(stage.regions, request.threads, listen)) return result;
   }
+  is_found_on_host(late_host_effort);
   return result;
 }
 

@@ -25,6 +25,7 @@ struct ShardHints {
 struct Request {
   std::optional<io::Span> seeds, offsets;  // else as many as take some seconds
   std::optional<Gpu> gpu;
+  std::optional<HostCpu> host;  // without this or a GPU, the generators of both are tried
   std::optional<ShardHints> sharding;
   int threads = 0;
   /// Called often, on the caller's thread. It stops the work by throwing.
@@ -54,6 +55,7 @@ struct Searched {
 struct Result {
   std::vector<Match> matches;  // all of one seed, lowest offset first
   std::vector<Searched> searched;
+  std::vector<Region> searched_on_host;
   /// A call that gives the tensor's first values, but not the rest.
   std::optional<Call> beginning;
 };

@@ -23,6 +23,15 @@ std::string in_words(const std::string& what, io::Span span) {
                                  : what + "s " + text(span.first) + " to " + text(span.last);
 }
 
+std::string in_words(const std::vector<Region>& regions) {
+  std::string words;
+  for (const Region& region : regions) {
+    words += (words.empty() ? " with " : ", and ") + in_words("seed", region.seeds) + " at " +
+             in_words("offset", region.offsets);
+  }
+  return words;
+}
+
 }  // namespace
 
 std::string to_string(Function function) { return function == Function::rand ? "rand" : "randn"; }
@@ -57,7 +66,8 @@ std::string command_for(const Match& match, const Request& request) {
   const auto names = parameter_names(call.function);
   if (call.parameters.first != Parameters{}.first) add(names[0], text(call.parameters.first));
   if (call.parameters.second != Parameters{}.second) add(names[1], text(call.parameters.second));
-  add("gpu", gpu_of(match));
+  call.host ? add("host", to_string(call.host->cpu)) : add("gpu", gpu_of(match));
+  if (call.host && call.host->torch != Torch{}) add("torch", to_string(call.host->torch));
   if (part && request.sharding) {
     add("mesh", with_commas(request.sharding->mesh.shape()));
     add("placements", with_commas(request.sharding->placements));
@@ -84,7 +94,9 @@ Json as_json(const Match& match, const Request& request) {
           {"parameters", {{names[0], call.parameters.first}, {names[1], call.parameters.second}}},
           {"dtype", to_string(call.dtype)},
           {"shape", call.layout.shape},
-          {"gpu", to_string(call.gpu)},
+          {"gpu", call.host ? Json() : Json(to_string(call.gpu))},
+          {"host", call.host ? Json(to_string(call.host->cpu)) : Json()},
+          {"torch", call.host ? Json(to_string(call.host->torch)) : Json()},
           {"wave", match.shows_wave ? Json(call.gpu.wave()) : Json()},
           {"zeroed_rows", match.zeroed_rows},
           {"rank", part ? Json(part->rank) : Json()},
@@ -113,15 +125,15 @@ std::string why_no_match(const Result& result) {
   for (const auto& [function, is_standard, regions] : result.searched) {
     std::string part = is_standard ? "standard " + to_string(function)
                                    : to_string(function) + " of any scale and shift";
-    for (const Region& region : regions) {
-      part += (&region == regions.data() ? " with " : ", and ") + in_words("seed", region.seeds) +
-              " at " + in_words("offset", region.offsets);
-    }
+    part += in_words(regions);
     if (std::find(parts.begin(), parts.end(), part) == parts.end()) parts.push_back(part);
+  }
+  if (!result.searched_on_host.empty()) {
+    parts.push_back("the CPU's generator" + in_words(result.searched_on_host));
   }
   std::string all;
   for (const std::string& part : parts) all += (all.empty() ? "" : "; ") + part;
-  return "no match. Searched " + all + ". What PyTorch draws on a CPU never matches";
+  return "no match. Searched " + all;
 }
 
 }  // namespace shardrand::identify

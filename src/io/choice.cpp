@@ -93,7 +93,8 @@ Entry choose(std::string_view subject, std::string_view what, Entries entries, c
   if (choice.device) meant = on_device(meant, *choice.device);
   if (meant.empty()) refuse(subject, "expected ", what, ", got ", listed(entries, true));
 
-  const bool devices_differ = subject == "state" && !choice.device && meant.size() > 1 &&
+  const bool devices_differ = subject == "state" && choice.has_devices && !choice.device &&
+                              meant.size() > 1 &&
                               std::all_of(meant.begin(), meant.end(), device_of);
   if (devices_differ) {
     refuse("device",

@@ -17,6 +17,8 @@ struct Choice {
   std::optional<std::string> name = std::nullopt;
   /// The number in a name like "cuda:1" or "rank1", or in a list of states.
   std::optional<std::int64_t> device = std::nullopt;
+  /// Whether a device could have been given. The CPU has none.
+  bool has_devices = true;
 };
 
 /// Whether the user could mean an entry. A `perhaps` is taken only by name.

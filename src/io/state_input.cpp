@@ -10,7 +10,7 @@
 namespace shardrand::io {
 namespace {
 
-constexpr std::int64_t host_state_size = 5056;
+constexpr std::int64_t host_state_size = HostState::byte_count;
 
 /// The longer one is from before PyTorch 2.1.
 bool is_state_size(std::int64_t size) { return size == 16 || size == 816; }
@@ -94,15 +94,29 @@ State choose_state(const Entries& entries, const Choice& choice) {
   return State::from_bytes(bytes->data(), bytes->size());
 }
 
-State parse_state(const std::string& text, const Choice& choice,
-                  const ArchiveReader& read_archive) {
+HostState choose_host_state(const Entries& entries, const Choice& choice) {
+  const auto fit = [](const Entry& entry) {
+    const bool fits = entry.tensor && entry.tensor->dtype == DType::uint8 &&
+                      entry.tensor->shape == Shape{host_state_size};
+    return fits ? Fit::yes : Fit::no;
+  };
+  const std::string what = "a state of torch.get_rng_state()";
+  const Entry entry = choose("state", what, entries, {choice.name, std::nullopt, false}, fit);
+  const StoredTensor& tensor = *entry.tensor;  // NOLINT(bugprone-unchecked-optional-access)
+  if (fit(entry) == Fit::no) {
+    refuse("state", "expected ", what, ", which is uint8 ", Shape{host_state_size}, ", got ",
+           tensor.dtype, " ", tensor.shape);
+  }
+  const std::string bytes = row_major_bytes(tensor);
+  return HostState::from_bytes(bytes.data(), bytes.size());
+}
+
+Entries state_entries(const std::string& text, const ArchiveReader& read_archive) {
   const std::string_view pasted = trimmed(text);
   std::error_code ignored;
   const bool is_pasted = pasted.find('[') != pasted.npos && is_among(pasted.back(), "])}") &&
                          !std::filesystem::exists(text, ignored);
-  return choose_state(
-      is_pasted ? read_printout("state", pasted) : read_entries("state", text, read_archive),
-      choice);
+  return is_pasted ? read_printout("state", pasted) : read_entries("state", text, read_archive);
 }
 
 }  // namespace shardrand::io

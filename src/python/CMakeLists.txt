@@ -6,8 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 # STABLE_ABI applies only where pip is given a wheel.py-api, as for the GPU bundle.
 nanobind_add_module(shardrand_python NB_SUPPRESS_WARNINGS STABLE_ABI
-  distributions.cpp draws.cpp files.cpp interrupts.cpp module.cpp profiles.cpp shards.cpp target.cpp
-  tensor_ops.cpp triton.cpp)
+  distributions.cpp draws.cpp files.cpp host.cpp interrupts.cpp module.cpp profiles.cpp
+  shards.cpp target.cpp tensor_ops.cpp triton.cpp)
 set_target_properties(shardrand_python PROPERTIES OUTPUT_NAME _core)
 target_compile_definitions(shardrand_python PRIVATE SHARDRAND_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(shardrand_python PRIVATE shardrand_cli)

@@ -24,12 +24,19 @@ inline nb::tuple tuple_of(const Dims& dims) {
   return nb::tuple(nb::cast(Sizes(dims.begin(), dims.end())));
 }
 
+template <class AnyState>
+nb::bytes bytes_of(const AnyState& state) {
+  const auto bytes = state.to_bytes();
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
 void bind_profiles(nb::module_& module);
 void bind_distributions(nb::module_& module);
 void bind_shards(nb::module_& module);
 void bind_memory(nb::module_& module);
 void bind_draws(nb::module_& module);
 void bind_generator(nb::module_& module);
+void bind_host(nb::module_& module);
 void bind_keys(nb::module_& module);
 void bind_tensor_ops(nb::module_& module);
 void bind_triton(nb::module_& module);

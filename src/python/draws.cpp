@@ -1,7 +1,6 @@
 // Draws, and the generators and keys that make them.
-#include "bindings.hpp"
-#include "interrupts.hpp"
-#include "runtime/distribution.hpp"
+#include "draws.hpp"
+
 #include "runtime/exactness.hpp"
 #include "target.hpp"
 
@@ -17,10 +16,7 @@ nb::tuple sample(Generator generator, const Distribution& distribution, DType dt
   const Shape shape = nb::cast<Sizes>(sizes);
   const Draw draw = distribution.draw(generator, dtype, shape, contiguous_strides(shape));
   const nb::object array = allocate(sizes);
-  Py_buffer buffer;
-  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_WRITABLE) != 0) throw nb::python_error();
-  void* const data = buffer.buf;
-  PyBuffer_Release(&buffer);  // nothing else has the array yet
+  void* const data = data_of_new(array);
   {
     const nb::gil_scoped_release released;
     run_interruptibly(draw.numel(), [&] { shardrand::fill(Cpu{}, draw, {data, dtype, shape}); });
@@ -31,11 +27,7 @@ nb::tuple sample(Generator generator, const Distribution& distribution, DType dt
 }  // namespace
 
 void bind_draws(nb::module_& module) {
-  nb::class_<Draw>(module, "Draw")
-      .def_prop_ro("dtype", &Draw::dtype)
-      .def_prop_ro("shape", [](const Draw& self) { return tuple_of(self.shape()); })
-      .def_prop_ro("strides", [](const Draw& self) { return tuple_of(self.strides()); })
-      .def_prop_ro("increment", &Draw::increment)
+  bind_draw<Draw>(module, "Draw")
       .def_prop_ro(
           "depends_on_gpu_size",
           [](const Draw& self) { return runtime::depends_on_gpu_size(detail::plan_of(self)); })
@@ -46,24 +38,12 @@ void bind_draws(nb::module_& module) {
             return runtime::tolerance_of(self, profile.value_or(runtime::smallest_gpu()));
           },
           nb::arg().none())
-      .def("shard", &Draw::shard)
       .def("squeezed", &detail::squeezed)
-      .def("slice",
-           [](const Draw& self,
-              const std::vector<std::tuple<std::int64_t, std::int64_t, std::int64_t>>& bounds) {
-             std::vector<Range> ranges;
-             ranges.reserve(bounds.size());
-             for (const auto& [start, stop, step] : bounds) ranges.push_back({start, stop, step});
-             return self.slice(ranges);
-           })
       .def("fill", &python::fill, nb::arg(), nb::arg(), nb::arg(), nb::arg() = nb::tuple(),
            WithoutGil());
 }
 
 void bind_generator(nb::module_& module) {
-  const auto strides_or_contiguous = [](const std::optional<Sizes>& strides, const Shape& shape) {
-    return strides ? Strides(*strides) : contiguous_strides(shape);
-  };
   nb::class_<Generator>(module, "Generator")
       .def(nb::init<const Profile&, std::uint64_t>())
       .def("copy", [](const Generator& self) { return self; })
@@ -72,23 +52,19 @@ void bind_generator(nb::module_& module) {
           "seed", [](const Generator& self) { return self.state().seed; }, &Generator::manual_seed)
       .def_prop_rw("offset", &Generator::offset, &Generator::set_offset)
       .def_prop_rw(
-          "state",
-          [](const Generator& self) {
-            const auto bytes = self.state().to_bytes();
-            return nb::bytes(bytes.data(), bytes.size());
-          },
+          "state", [](const Generator& self) { return bytes_of(self.state()); },
           [](Generator& self, const nb::bytes& bytes) {
             self.set_state(State::from_bytes(bytes.data(), bytes.size()));
           })
       .def("draw",
-           [=](Generator& self, const Distribution& distribution, DType dtype, const Sizes& shape,
-               const std::optional<Sizes>& given) {
+           [](Generator& self, const Distribution& distribution, DType dtype, const Sizes& shape,
+              const std::optional<Sizes>& given) {
              return distribution.draw(self, dtype, shape, strides_or_contiguous(given, shape));
            })
       .def("sample", &sample)
       .def("draw_shard",
-           [=](Generator& self, const Distribution& distribution, DType dtype, const Shard& owner,
-               Seeding seeding, const std::optional<Sizes>& given) {
+           [](Generator& self, const Distribution& distribution, DType dtype, const Shard& owner,
+              Seeding seeding, const std::optional<Sizes>& given) {
              const Strides strides = strides_or_contiguous(given, owner.global_shape());
              return distribution.draw(self, dtype, owner, seeding, strides);
            })
@@ -98,7 +74,7 @@ void bind_generator(nb::module_& module) {
             randperm_interruptibly(Cpu{threads}, self, host.view);
           },
           WithoutGil())
-      .def("skip_randperm", &skip_randperm);
+      .def("skip_randperm", nb::overload_cast<Generator&, DType, std::int64_t>(&skip_randperm));
 }
 
 void bind_keys(nb::module_& module) {

@@ -34,17 +34,23 @@ io::StoredTensor stored_tensor(nb::handle description) {
 nb::bytes read_state(const nb::bytes& path, const std::optional<std::string>& name,
                      std::optional<std::int64_t> device) {
   const io::Entries entries = io::read_entries("state", path_of(path), read_archive);
-  const auto bytes = io::choose_state(entries, {name, device}).to_bytes();
-  return nb::bytes(bytes.data(), bytes.size());
+  return bytes_of(io::choose_state(entries, {name, device}));
+}
+
+nb::bytes read_host_state(const nb::bytes& path, const std::optional<std::string>& name) {
+  const io::Entries entries = io::read_entries("state", path_of(path), read_archive);
+  return bytes_of(io::choose_host_state(entries, {name}));
 }
 
 std::string identify(nb::handle source, const std::optional<std::string>& name, const Ends& seeds,
                      const Ends& offsets, const std::optional<std::string>& gpu,
-                     const std::optional<Sharding>& sharding, int threads) {
+                     std::optional<HostCpu> host, const std::optional<Sharding>& sharding,
+                     int threads) {
   id::Request request;
   if (seeds) request.seeds = {seeds->first, seeds->second};
   if (offsets) request.offsets = {offsets->first, offsets->second};
   if (gpu) request.gpu = Gpu::named(*gpu);
+  request.host = host;
   if (sharding) {
     const auto& [mesh, placements, shape, rank] = *sharding;
     request.sharding = {Mesh(mesh), io::parse_placements("placements", placements),
@@ -82,6 +88,7 @@ io::Entries read_archive(std::string_view subject, const std::string& path) try 
 
 void bind_files(nb::module_& module) {
   module.def("read_state", &read_state);
+  module.def("read_host_state", &read_host_state);
   module.def("identify", &identify);
 }
 

@@ -38,6 +38,7 @@ NB_MODULE(_core, module) {
   bind_memory(module);
   bind_draws(module);
   bind_generator(module);
+  bind_host(module);
   bind_keys(module);
   bind_tensor_ops(module);
   bind_triton(module);

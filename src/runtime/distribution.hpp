@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "shardrand/generator.hpp"
+#include "shardrand/host.hpp"
 #include "shardrand/keys.hpp"
 
 namespace shardrand::runtime {
@@ -18,6 +19,9 @@ class Distribution {
                     const Strides& strides) const = 0;
   /// A batch of shape () is one key, which the draw copies. It points into any other batch.
   [[nodiscard]] virtual Draw draw(const KeyBatch& batch, DType dtype, const Shape& shape) const = 0;
+  virtual HostDraw draw(HostGenerator& generator, DType dtype, const Shape& shape,
+                        const Strides& strides) const = 0;
+  virtual void fill(const Cpu& cpu, HostGenerator& generator, const View& out) const = 0;
 };
 
 /// What a distribution's words may come from.
@@ -46,6 +50,15 @@ class DistributionOf final : public Distribution {
     } else {
       return shardrand::draw(batch, distribution_, dtype, shape);
     }
+  }
+
+  HostDraw draw(HostGenerator& generator, DType dtype, const Shape& shape,
+                const Strides& strides) const override {
+    return generator.draw(distribution_, dtype, shape, strides);
+  }
+
+  void fill(const Cpu& cpu, HostGenerator& generator, const View& out) const override {
+    shardrand::fill(cpu, generator, distribution_, out);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "shardrand/draw.hpp"
+#include "shardrand/host.hpp"
 #include "shardrand/profile.hpp"
 
 // What stands between a result and the very bits of the GPU that was named.
@@ -27,5 +28,10 @@ Gpu smallest_gpu();
 
 /// Whether some GPU of the catalog would give these elements other words, because of its size.
 bool depends_on_gpu_size(const detail::Plan& plan);
+
+inline std::optional<std::string_view> tolerance_of(const HostDraw& draw) {
+  if (!draw.uses_c_library()) return std::nullopt;
+  return "the last bits of the C library's functions";
+}
 
 }  // namespace shardrand::runtime

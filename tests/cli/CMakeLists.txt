@@ -1,6 +1,6 @@
 if(NOT CMAKE_CROSSCOMPILING)
   shardrand_add_test(cli
-    SOURCES fuzz.cpp fuzz_test.cpp identify_test.cpp input_test.cpp measure_test.cpp output_test.cpp
+    SOURCES fuzz.cpp fuzz_test.cpp host_test.cpp identify_test.cpp input_test.cpp measure_test.cpp output_test.cpp
             state_test.cpp
     LIBRARIES shardrand_cli)
   add_dependencies(cli_test shardrand_command)

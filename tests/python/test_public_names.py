@@ -10,8 +10,8 @@ import shardrand as sr
 
 NAMES = {
     sr: """AttentionMask Bernoulli Bits Cauchy Draw DropoutMask Exponential Generator Geometric
-        LogNormal Match Normal Overlap RandInt Random Shard Uniform gpus identify keys multinomial
-        overlaps torch triton""",
+        HostGenerator LogNormal Match Normal Overlap RandInt Random Shard Uniform gpus identify
+        keys multinomial overlaps torch triton""",
     sr.keys: "bits draw fold_in key multinomial normal randint split uniform",
     sr.triton: "rand rand4x randint randint4x randn randn4x",
     sr.torch: "Generator mode on_gpu pause",
@@ -19,6 +19,8 @@ NAMES = {
         initial_seed manual_seed philox_state seed set_offset set_state""",
     sr.Generator: """bernoulli draw fill from_checkpoint get_offset get_state gpu initial_seed
         manual_seed math multinomial rand randint randn randperm set_offset set_state torch""",
+    sr.HostGenerator: """cpu draw fill from_checkpoint get_state initial_seed manual_seed rand
+        randint randn randperm set_state torch""",
     sr.Draw: "dtype fill increment inferred numpy shape shard strides tolerance",
     sr.Shard: "end_increment global_offset local_shape start_increment",
 }

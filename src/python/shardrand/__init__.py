@@ -8,6 +8,7 @@ from ._distributions import *  # noqa: F403
 from ._draw import Draw as Draw
 from ._generator import Generator as Generator
 from ._generator import multinomial as multinomial
+from ._host import HostGenerator as HostGenerator
 from ._identify import Match as Match
 from ._identify import identify as identify
 from ._profile import gpus as gpus
@@ -20,7 +21,7 @@ __version__ = _core.version
 if _typing.TYPE_CHECKING:
     from . import keys, torch, triton  # noqa: F401 (attributes, but not for `import *`)
 else:
-    __all__ = ["Draw", "Generator", "Match", "Overlap", "Shard"]
+    __all__ = ["Draw", "Generator", "HostGenerator", "Match", "Overlap", "Shard"]
     __all__ += ["gpus", "identify", "multinomial", "overlaps"]
     __all__ += _distributions.__all__
 

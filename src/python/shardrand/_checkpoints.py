@@ -1,4 +1,4 @@
-"""The GPU generator's state in a file."""
+"""A generator's state in a file."""
 
 import os
 import re
@@ -8,11 +8,20 @@ from ._arguments import integer
 
 
 def read_state(path: str | os.PathLike[str], name: str | None, device: object) -> bytes:
+    file = _file(path, name)
+    is_named = device is not None and str(device) != "cuda"
+    return _core.read_state(file, name, _index(device) if is_named else None)
+
+
+def read_host_state(path: str | os.PathLike[str], name: str | None) -> bytes:
+    return _core.read_host_state(_file(path, name), name)
+
+
+def _file(path: str | os.PathLike[str], name: str | None) -> bytes:
     os.stat(path)  # so that a missing file raises what it does anywhere in Python
     if not isinstance(name, str | None):
         raise TypeError(f"name: expected an entry's name, got {name!r}")
-    is_named = device is not None and str(device) != "cuda"
-    return _core.read_state(os.fsencode(path), name, _index(device) if is_named else None)
+    return os.fsencode(path)
 
 
 def _index(device: object) -> int:

@@ -107,6 +107,52 @@ class Generator:
     def randperm(self, host: Target, threads: int, /) -> None: ...
     def skip_randperm(self, dtype: DType, length: int, /) -> None: ...
 
+class HostCpu(enum.Enum):
+    x86 = 0
+    arm = 1
+
+class HostDraw:
+    dtype: DType
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    increment: int
+    tolerance: str | None
+    def shard(self, owner: Shard, /) -> HostDraw: ...
+    def squeezed(self, dim: int, /) -> HostDraw: ...
+    def slice(self, bounds: Sequence[tuple[int, int, int]], /) -> HostDraw: ...
+    def fill(self, target: Target, threads: int, /) -> None: ...
+
+class HostGenerator:
+    cpu: str
+    torch: str
+    seed: int
+    state: bytes
+    def __init__(self, cpu: HostCpu, torch: str, seed: int, /) -> None: ...
+    def copy(self) -> HostGenerator: ...
+    def draw(
+        self, distribution: Distribution, dtype: DType, shape: _Sizes, strides: _Sizes | None, /
+    ) -> HostDraw: ...
+    def draw_shard(
+        self,
+        distribution: Distribution,
+        dtype: DType,
+        owner: Shard,
+        seeding: Seeding,
+        strides: _Sizes | None,
+        /,
+    ) -> HostDraw: ...
+    def fill(self, distribution: Distribution, target: Target, threads: int, /) -> None: ...
+    def sample(
+        self,
+        distribution: Distribution,
+        dtype: DType,
+        shape: _Sizes,
+        allocate: Callable[[tuple[int, ...]], NDArray[Any]],
+        /,
+    ) -> tuple[NDArray[Any], HostGenerator]: ...
+    def randperm(self, host: Target, threads: int, /) -> None: ...
+
+def read_host_state(path: bytes, name: str | None, /) -> bytes: ...
 def read_state(path: bytes, name: str | None, device: int | None, /) -> bytes: ...
 def identify(
     path_or_stored: object,
@@ -114,6 +160,7 @@ def identify(
     seeds: tuple[int, int] | None,
     offsets: tuple[int, int] | None,
     gpu: str | None,
+    host: HostCpu | None,
     sharding: tuple[_Sizes, str, _Sizes | None, int | None] | None,
     threads: int,
     /,

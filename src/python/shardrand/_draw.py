@@ -7,7 +7,7 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeVar
 
 from . import _core, _memory, _recipe, _shard
-from ._op import Cut, Keys, Op
+from ._op import Cut, Keys, Op, WordSource
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -27,9 +27,9 @@ class Draw:
     """The values of one random op. It is small and immutable: keep it for later, fill it twice,
     pickle it, or cut out a part that costs only its own size."""
 
-    _native: _core.Draw
+    _native: _core.Draw | _core.HostDraw
     # What a pickle is written from.
-    _source: _core.Generator | Keys  # a generator as it stood before the op
+    _source: WordSource  # a generator as it stood before the op
     _op: Op
     _cuts: _Cuts | None
 
@@ -51,21 +51,26 @@ class Draw:
 
     @property
     def increment(self) -> int:
-        """How far the op moved its generator's offset."""
+        """How far the op moved its generator's offset, or how many words the CPU's gave it."""
         return self._native.increment
 
     @property
     def tolerance(self) -> str | None:
         """How far the values may be from the GPU's if they are computed elsewhere, or else None."""
+        if isinstance(self._native, _core.HostDraw):
+            return self._native.tolerance
         source = self._source
-        return self._native.tolerance(None if isinstance(source, Keys) else source.profile)
+        return self._native.tolerance(
+            source.profile if isinstance(source, _core.Generator) else None
+        )
 
     @property
     def inferred(self) -> tuple[str, ...]:
         """The GPU's sizes that the values rest on, and that the catalog has only inferred."""
-        if isinstance(self._source, Keys) or not self._native.depends_on_gpu_size:
-            return ()
-        return tuple(self._source.profile.inferred)
+        native, source = self._native, self._source
+        if isinstance(native, _core.Draw) and isinstance(source, _core.Generator):
+            return tuple(source.profile.inferred) if native.depends_on_gpu_size else ()
+        return ()
 
     def __getitem__(self, index: Subscript | tuple[Subscript, ...]) -> Draw:
         """A part of this draw: `draw[0, :4, ..., ::2]`. An integer drops its dim."""
@@ -99,6 +104,12 @@ class Draw:
         if isinstance(self._source, Keys) and self._source.batch and not memory.target.on_host:
             raise ValueError("out: expected CPU memory for a batch of keys, got a GPU's")
         borrowed = [_memory.borrow_input("inputs", one, stream) for one in inputs]
+        if isinstance(self._native, _core.HostDraw):
+            if inputs:
+                raise ValueError(f"inputs: expected none for this draw, got {len(inputs)}")
+            self._native.fill(memory.target, _memory.thread_limit(threads))
+            memory.mark_written()
+            return out
         memory.fill(self._native, threads, borrowed)
         return out
 
@@ -145,7 +156,7 @@ class Draw:
 
 
 def wrap(
-    native: _core.Draw, source: _core.Generator | Keys, op: Op, cuts: _Cuts | None = None
+    native: _core.Draw | _core.HostDraw, source: WordSource, op: Op, cuts: _Cuts | None = None
 ) -> Draw:
     draw = Draw.__new__(Draw)
     draw._native, draw._source, draw._op, draw._cuts = native, source, op, cuts

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, Literal, overload
+from collections.abc import Iterable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, Literal
 
-from . import _core, _distribution_base, _memory, _multinomial, _recipe
-from ._arguments import DTypeLike, Seeding, Size, dims, dtype_of, integer, spread_shape, wrapped
+from . import _core, _memory, _multinomial, _recipe
+from ._arguments import integer, wrapped
 from ._checkpoints import read_state
 from ._distribution_base import Distribution
-from ._distributions import DropoutMask, Normal, RandInt, Uniform
-from ._draw import Draw, Out, wrap
+from ._distributions import DropoutMask
+from ._draw import Out
+from ._generator_base import GeneratorBase
 from ._locks import new_lock
 from ._op import Op
 from ._profile import profile
-from ._shard import Shard
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -23,11 +23,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_UNIFORM = _distribution_base.native(Uniform())
-_NORMAL = _distribution_base.native(Normal())
 
-
-class Generator:
+class Generator(GeneratorBase[_core.Generator]):
     """The stream of `torch.Generator("cuda")` on the named GPU, under that PyTorch release's rules.
 
     `math="portable"` trades the GPU's last bits of logarithms and sines for speed. A call that
@@ -72,15 +69,6 @@ class Generator:
     def math(self) -> str:
         return self._native.profile.math
 
-    def manual_seed(self, seed: int) -> Generator:
-        """Also returns the offset to 0."""
-        with self._moving() as native:
-            native.seed = wrapped("seed", seed)
-        return self
-
-    def initial_seed(self) -> int:
-        return self._native.seed
-
     def get_offset(self) -> int:
         return self._native.offset
 
@@ -88,50 +76,6 @@ class Generator:
         with self._moving() as native:
             native.offset = integer("offset", offset, 0, 2**64)
         return self
-
-    def get_state(self) -> NDArray[np.uint8]:
-        """The 16 bytes of `torch.cuda.get_rng_state()`."""
-        import numpy as np
-
-        return np.frombuffer(bytearray(self._native.state), np.uint8)
-
-    def set_state(self, state: object) -> Generator:
-        """Takes bytes, or a uint8 array or tensor."""
-        import numpy as np
-
-        array = np.asarray(memoryview(state) if isinstance(state, bytes) else state)
-        if array.dtype != np.uint8:
-            raise TypeError(f"state: expected bytes or uint8 elements, got {array.dtype}")
-        with self._moving() as native:
-            native.state = array.tobytes()
-        return self
-
-    def draw(
-        self,
-        distribution: Distribution,
-        shape: Size | Shard,
-        *,
-        dtype: DTypeLike = "float32",
-        strides: Size | None = None,
-        seeding: Seeding | None = None,
-    ) -> Draw:
-        """Decides the next op's values, in constant time. Dropping the result skips the op.
-
-        A Shard for `shape` gives one rank's part, and needs `seeding`. `strides` are the whole
-        tensor's, in elements: PyTorch fills in memory order.
-        """
-        if seeding is not None and not isinstance(shape, Shard):
-            raise ValueError(f"seeding: expected a Shard to apply it to, got the shape {shape}")
-        op = Op(
-            distribution,
-            dtype_of(dtype),
-            shape if isinstance(shape, Shard) else dims("shape", shape),
-            None if strides is None else dims("strides", strides),
-            seeding,
-        )
-        with self._moving() as native:
-            # `_moving` replaces the old state and never changes it, so the draw may keep it.
-            return wrap(op.draw(native), self._native, op)
 
     def fill(
         self, distribution: Distribution, out: Out, *, threads: int = 0, stream: int | None = None
@@ -144,37 +88,6 @@ class Generator:
         op = Op(distribution, memory.target.dtype, memory.target.shape, memory.target.strides)
         with self._moving() as native:
             memory.fill(op.draw(native), threads)
-        return out
-
-    def rand(self, *size: Size, dtype: DTypeLike = "float32") -> NDArray[Any]:
-        return self._new(_UNIFORM, spread_shape(size), dtype)
-
-    def randn(self, *size: Size, dtype: DTypeLike = "float32") -> NDArray[Any]:
-        return self._new(_NORMAL, spread_shape(size), dtype)
-
-    @overload
-    def randint(self, high: int, /, size: Size, *, dtype: DTypeLike = ...) -> NDArray[Any]: ...
-    @overload
-    def randint(
-        self, low: int = ..., high: int = ..., size: Size = ..., *, dtype: DTypeLike = ...
-    ) -> NDArray[Any]: ...
-    def randint(  # type: ignore[misc]
-        self, low: Any = 0, high: Any = None, size: Any = None, *, dtype: DTypeLike = "int64"
-    ) -> NDArray[Any]:
-        """`randint(high, size)` or `randint(low, high, size)`, as in PyTorch."""
-        if size is None:
-            low, high, size = 0, low, high
-        elif high is None:
-            low, high = 0, low
-        if not hasattr(size, "__iter__"):
-            raise TypeError(f"size: expected a tuple of sizes, got {size!r}")
-        return self._new(_distribution_base.native(RandInt(low, high)), dims("size", size), dtype)
-
-    def randperm(self, n: int, *, dtype: DTypeLike = "int64") -> NDArray[Any]:
-        """It sorts, so it is not a Draw, and takes about 16 bytes of memory per element."""
-        out = _memory.new_array((integer("n", n, low=0),), dtype_of(dtype))
-        with self._moving() as native:
-            native.randperm(_memory.borrow(out).target, 0)
         return out
 
     def bernoulli(
@@ -215,23 +128,6 @@ class Generator:
         _recipe.require_known(state[0])
         self._native = _recipe.generator_at(state[1])
         self._lock = new_lock(self)
-
-    def _new(
-        self, distribution: _core.Distribution, shape: tuple[int, ...], dtype: DTypeLike
-    ) -> NDArray[Any]:
-        """In one call to the extension, since small draws spend their time getting there."""
-        core_dtype, allocate = _memory.allocator(dtype)
-        with self._lock:
-            out, self._native = self._native.sample(distribution, core_dtype, shape, allocate)
-        return out
-
-    @contextmanager
-    def _moving(self) -> Iterator[_core.Generator]:
-        """Lends a copy of the state, which takes its place unless the block raises."""
-        with self._lock:
-            native = self._native.copy()
-            yield native
-            self._native = native
 
 
 def multinomial(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from . import _core, _shard, _stored
-from ._arguments import Seeding, Size, dims, integer, wrapped
+from ._arguments import Seeding, Size, choice, dims, integer, wrapped
 from ._profile import profile
 
 
@@ -25,12 +25,14 @@ class Match:
     parameters: dict[str, float]
     dtype: str
     shape: tuple[int, ...]
-    gpu: str
+    gpu: str | None
     wave: int | None
     zeroed_rows: list[int]
     rank: int | None
     seeding: Seeding | None
     command: str
+    host: Literal["x86", "arm"] | None = None
+    torch: str | None = None
 
 
 def identify(
@@ -40,16 +42,18 @@ def identify(
     seed: int | range | None = None,
     offset: int | range | None = None,
     gpu: str | None = None,
+    host: Literal["x86", "arm"] | None = None,
     mesh: Size | None = None,
     placements: Iterable[object] | None = None,
     shape: Size | None = None,
     rank: int | None = None,
     threads: int = 0,
 ) -> list[Match]:
-    """The calls of `rand` or `randn` on a GPU that give an array, a tensor, or the one in a file.
+    """The calls of `rand` or `randn` that give an array, a tensor, or the one in a file.
 
     `name` picks one of a file's entries. With `mesh` and `placements` the tensor is one rank's part
     of a DTensor of `shape`. If nothing matches, a warning says what was searched.
+    `gpu` tries only that GPU, and `host` only the generator of that kind of CPU.
     """
     if isinstance(tensor, str | os.PathLike):
         os.stat(tensor)  # so that a missing file raises what it does anywhere in Python
@@ -59,6 +63,8 @@ def identify(
     else:
         source = _stored.describe("tensor", tensor)
 
+    if gpu is not None and host is not None:
+        raise ValueError("host: expected either it or gpu, got both")
     sharding = None
     if mesh is not None and placements is not None:
         sharding = (
@@ -75,6 +81,7 @@ def identify(
         _ends("seed", seed),
         _ends("offset", offset),
         None if gpu is None else profile(gpu, "2.14").gpu,
+        None if host is None else choice("host", _core.HostCpu, host),
         sharding,
         integer("threads", threads, 0, 4097),
     )

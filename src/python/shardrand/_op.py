@@ -1,6 +1,6 @@
 """The arguments that decide a draw's values."""
 
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 from . import _core, _distribution_base, _shard
 from ._arguments import choice
@@ -12,6 +12,9 @@ class Keys(NamedTuple):
     words: bytes  # little-endian uint64 pairs
 
 
+WordSource = _core.Generator | _core.HostGenerator | Keys
+
+
 class Op(NamedTuple):
     """One random op, apart from where its words come from."""
 
@@ -21,7 +24,11 @@ class Op(NamedTuple):
     strides: tuple[int, ...] | None = None
     seeding: str | None = None
 
-    def draw(self, source: _core.Generator | Keys) -> _core.Draw:
+    @overload
+    def draw(self, source: _core.Generator | Keys) -> _core.Draw: ...
+    @overload
+    def draw(self, source: WordSource) -> _core.Draw | _core.HostDraw: ...
+    def draw(self, source: WordSource) -> _core.Draw | _core.HostDraw:
         """Moves a generator past the op. The draw of a batch of keys points into `source`."""
         what = _distribution_base.native(self.distribution), self.dtype
         if isinstance(source, Keys):

@@ -11,12 +11,19 @@ def gpus() -> list[str]:
 
 
 def profile(gpu: str, torch: str, math: str = "gpu") -> _core.Profile:
-    for subject, name, example in (("gpu", gpu, "a100"), ("torch", torch, "2.14")):
-        if not isinstance(name, str):
-            raise TypeError(f"{subject}: expected a string like {example!r}, got {name!r}")
-    if torch == "installed":
-        torch = _installed_torch()
-    return _core.Profile(gpu, torch, choice("math", _core.Math, math))
+    if not isinstance(gpu, str):
+        raise TypeError(f"gpu: expected a string like 'a100', got {gpu!r}")
+    return _core.Profile(gpu, _release(torch), choice("math", _core.Math, math))
+
+
+def host_generator(cpu: str, torch: str, seed: int) -> _core.HostGenerator:
+    return _core.HostGenerator(choice("cpu", _core.HostCpu, cpu), _release(torch), seed)
+
+
+def _release(torch: str) -> str:
+    if not isinstance(torch, str):
+        raise TypeError(f"torch: expected a string like '2.14', got {torch!r}")
+    return _installed_torch() if torch == "installed" else torch
 
 
 def _installed_torch() -> str:

@@ -5,8 +5,8 @@ from typing import TypedDict, cast
 from . import _core
 from ._arguments import dtype_of
 from ._distribution_base import Distribution
-from ._op import Cut, Keys, Op
-from ._profile import gpus, profile
+from ._op import Cut, Keys, Op, WordSource
+from ._profile import gpus, host_generator, profile
 from ._shard import Shard
 
 VERSION = 1
@@ -26,6 +26,14 @@ class SavedPosition(Position, total=False):
     catalog_name: str | None  # only for a GPU whose size is inferred
 
 
+class HostPosition(TypedDict):
+    """A place in the stream of the CPU's generator."""
+
+    cpu: str
+    torch: str
+    state: bytes  # as PyTorch has it
+
+
 class KeyFields(TypedDict):
     batch: tuple[int, ...]
     words: bytes
@@ -34,7 +42,7 @@ class KeyFields(TypedDict):
 class Recipe(TypedDict):
     """Of one draw, from a position or from keys."""
 
-    position: SavedPosition | None
+    position: SavedPosition | HostPosition | None
     keys: KeyFields | None
     distribution: Distribution
     dtype: str
@@ -80,9 +88,24 @@ def generator_at(position: SavedPosition) -> _core.Generator:
     return generator
 
 
-def write(source: _core.Generator | Keys, op: Op, cuts: tuple[Cut, ...]) -> Recipe:
+def host_position_of(generator: _core.HostGenerator) -> HostPosition:
+    return HostPosition(cpu=generator.cpu, torch=generator.torch, state=generator.state)
+
+
+def host_generator_at(position: HostPosition) -> _core.HostGenerator:
+    generator = host_generator(position["cpu"], position["torch"], 0)
+    generator.state = position["state"]
+    return generator
+
+
+def write(source: WordSource, op: Op, cuts: tuple[Cut, ...]) -> Recipe:
+    position: SavedPosition | HostPosition | None = None
+    if isinstance(source, _core.Generator):
+        position = saved_position_of(source)
+    elif isinstance(source, _core.HostGenerator):
+        position = host_position_of(source)
     return Recipe(
-        position=None if isinstance(source, Keys) else saved_position_of(source),
+        position=position,
         keys=KeyFields(batch=source.batch, words=source.words)
         if isinstance(source, Keys)
         else None,
@@ -95,10 +118,13 @@ def write(source: _core.Generator | Keys, op: Op, cuts: tuple[Cut, ...]) -> Reci
     )
 
 
-def read(recipe: Recipe) -> tuple[_core.Generator | Keys, Op, tuple[Cut, ...]]:
+def read(recipe: Recipe) -> tuple[WordSource, Op, tuple[Cut, ...]]:
     dtype = dtype_of(recipe["dtype"])
     op = Op(recipe["distribution"], dtype, recipe["shape"], recipe["strides"], recipe["seeding"])
-    if recipe["position"] is not None:
-        return generator_at(recipe["position"]), op, recipe["cuts"]
+    position = recipe["position"]
+    if position is not None and "cpu" in position:
+        return host_generator_at(cast(HostPosition, position)), op, recipe["cuts"]
+    if position is not None:
+        return generator_at(position), op, recipe["cuts"]
     assert recipe["keys"] is not None
     return Keys(**recipe["keys"]), op, recipe["cuts"]

@@ -101,14 +101,19 @@ inline std::int64_t bound_for_rounding(std::int64_t bound, int inward, DType dty
 template <>
 inline constexpr const char* name_of<RandInt> = "RandInt";
 
-inline DistributionOp rule(const RandInt& randint, DType dtype, const Profile& profile) {
+/// The integers that an op chooses from. A `size` of 0 stands for 2^64.
+struct IntegerRange {
+  std::int64_t low;
+  std::uint64_t size;
+  bool two_words;
+};
+
+inline IntegerRange integer_range(const RandInt& randint, DType dtype, Torch torch) {
   const Family family = facts(dtype).family;
   if (family == Family::complex) refuse("dtype", "expected a real dtype for randint, got ", dtype);
   const bool holds_64_bits =
       dtype == DType::int64 || (family == Family::floating && dtype != DType::float16);
-  if (!randint.high && randint.low == INT64_MIN && holds_64_bits) {
-    return {integer_sampler(0, 0, true, dtype)};
-  }
+  if (!randint.high && randint.low == INT64_MIN && holds_64_bits) return {0, 0, true};
 
   if (!randint.high && dtype == DType::uint64) refuse("high", "is required for uint64");
   std::int64_t low = randint.low;
@@ -128,19 +133,28 @@ inline DistributionOp rule(const RandInt& randint, DType dtype, const Profile& p
   require_integer("high", last, dtype);
 
   const std::uint64_t range = static_cast<Index>(last) - static_cast<Index>(low) + 1;
-  const bool two_words = release_of(profile.torch).widens_integers_early
+  const bool two_words = release_of(torch).widens_integers_early
                              ? range >= 1U << 28
                              : holds_64_bits && range > UINT32_MAX;
-  return {integer_sampler(low, range, two_words, dtype)};
+  return {low, range, two_words};
+}
+
+inline DistributionOp rule(const RandInt& randint, DType dtype, const Profile& profile) {
+  const auto [low, size, two_words] = integer_range(randint, dtype, profile.torch);
+  return {integer_sampler(low, size, two_words, dtype)};
 }
 
 template <>
 inline constexpr const char* name_of<Random> = "Random";
 
-inline DistributionOp rule(Random /*random*/, DType dtype, const Profile& /*profile*/) {
+inline IntegerRange integer_range(Random /*random*/, DType dtype) {
   require_dtype("random", dtype, Accepts::numbers_or_bool);
-  return {integer_sampler(0, static_cast<Index>(counts_to(dtype)) + 1, size_of(dtype) == 8, dtype),
-          Tracked::no};
+  return {0, static_cast<Index>(counts_to(dtype)) + 1, size_of(dtype) == 8};
+}
+
+inline DistributionOp rule(Random random, DType dtype, const Profile& /*profile*/) {
+  const auto [low, size, two_words] = integer_range(random, dtype);
+  return {integer_sampler(low, size, two_words, dtype), Tracked::no};
 }
 
 }  // namespace shardrand::detail
