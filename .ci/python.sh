@@ -3,7 +3,8 @@
 torch_version=2.14.1
 oldest_torch=2.11.0
 newest_torch=2.16.0
-torch_libraries=('transformers==5.27.*' 'diffusers==0.43.*' 'accelerate==1.16.*')
+torch_libraries=('transformers==5.27.*' 'diffusers==0.43.*' 'accelerate==1.16.*'
+  'lightning==2.6.*')
 python_tools=('scikit-build-core>=1.1' 'nanobind>=3.1,<4' pytest 'ruff==0.17.*' 'mypy==2.5.*')
 
 # pip_of PYTHON ARGUMENTS

@@ -11,7 +11,7 @@ SEED = 20260914
 
 
 def generator():
-    return sr.Generator(SEED, gpu="NVIDIA H100 80GB HBM3")
+    return sr.Generator(SEED, gpu="NVIDIA H100 80GB HBM3", torch="2.14")
 
 
 def sha256(*arrays):

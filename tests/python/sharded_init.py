@@ -81,14 +81,14 @@ def build(dp, tp):
             fully_shard(module, mesh=mesh["dp"])
     model.to_empty(device="cpu")
 
-    generator = shardrand.Generator(42, gpu="a100")
+    generator = shardrand.Generator(42, gpu="a100", torch="2.14")
     with shardrand.torch.mode(generator, seeding="single-device"):
         init_weights(model)
     return model, generator
 
 
 def check(dp, tp):
-    alone, alone_generator = Transformer(), shardrand.Generator(42, gpu="a100")
+    alone, alone_generator = Transformer(), shardrand.Generator(42, gpu="a100", torch="2.14")
     with shardrand.torch.mode(alone_generator):
         init_weights(alone)
 

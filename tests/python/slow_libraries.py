@@ -1,5 +1,7 @@
 """What needs a download, or a large package. `./dev test --all` runs it."""
 
+from contextlib import nullcontext
+
 import oracle
 import pytest
 import torch
@@ -25,7 +27,7 @@ def test_gpt2_samples_what_transformers_expects_of_cuda(gen):
 
 @pytest.mark.parametrize("where", ["all", "gpu"])
 def test_megatrons_tracker_keeps_its_streams_apart(gen, where):
-    with mode(gen, where=where), on_gpu():
+    with mode(gen, where=where), on_gpu() if where == "gpu" else nullcontext():
         tracker = CudaRNGStatesTracker()
         tracker.add("model-parallel-rng", 2760)
         for offset in (0, 4):

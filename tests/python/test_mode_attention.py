@@ -1,4 +1,4 @@
-"""Attention takes the dropout of the kernel that is named."""
+"""Attention takes the dropout of the kernel that PyTorch would pick, or that is named."""
 
 import pytest
 import torch
@@ -10,6 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 import shardrand as sr
 from shardrand.torch import mode, on_gpu
+from shardrand.torch._ops.capability import capability_of
 
 KERNELS = ["flash", "efficient", "math"]
 FLASH, EFFICIENT = SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION
@@ -150,9 +151,9 @@ def test_its_priority_is_heeded(gen, twin):
         ("2.13", {"shape": (2, 16, 16)}, "math"),
     ],
 )
-def test_what_flash_cannot_take_goes_to_the_next_kernel_with_a_warning(release, options, kernel):
+def test_what_flash_cannot_take_goes_to_the_next_kernel(release, options, kernel):
     gen, twin = (sr.Generator(42, gpu="a100", torch=release) for _ in range(2))
-    with mode(gen, attention="flash"), pytest.warns(UserWarning, match=f"gets the {kernel}"):
+    with mode(gen, attention="flash"):
         kept = mask_of(torch.float16, **options) > 0
     assert torch.equal(kept.flatten(), keep(twin, kernel, (1, 2, 16, 16)).flatten())
 
@@ -160,7 +161,6 @@ def test_what_flash_cannot_take_goes_to_the_next_kernel_with_a_warning(release, 
 HEADS = torch.zeros(2, 4, 8, 8)
 
 
-@pytest.mark.filterwarnings("ignore:the .* attention kernel does not take")
 @pytest.mark.parametrize(
     ("named", "release", "arguments", "kernel"),
     [
@@ -191,15 +191,77 @@ def test_release_2_14_takes_three_dims_for_a_batch_of_one(gen, twin):
     assert torch.equal(kept, keep(twin, "flash", (1, 2, 16, 16))[0])
 
 
+def kernel_picked(gpu, release="2.14", named=None, dtype=torch.bfloat16, p=0.1, width=8, start=0):
+    """Each kernel moves the generator by an amount of its own."""
+    gen = sr.Generator(42, gpu=gpu, torch=release)
+    x = torch.zeros(start + 15 * width, dtype=dtype, requires_grad=True)[start:].view(1, 3, 5, -1)
+    with mode(gen, attention=named):
+        F.scaled_dot_product_attention(x, x, x, dropout_p=p)
+    return {3 * 32: "flash", 3 * 5 * 5 + 1: "efficient", 4: "math"}[gen.get_offset()]
+
+
+@pytest.mark.parametrize(
+    ("gpu", "options", "kernel"),
+    [
+        ("a100", {}, "flash"),
+        ("a100", {"dtype": torch.float32}, "efficient"),
+        ("a100", {"dtype": torch.float64}, "math"),
+        ("a100", {"width": 224}, "flash"),
+        ("a100", {"p": 0.25}, "flash"),
+        ("nvidia:108:2048", {}, "flash"),
+        ("t4", {}, "math"),
+        ("v100", {"dtype": torch.float16}, "efficient"),
+        ("t4", {"dtype": torch.float16, "named": "flash"}, "efficient"),
+        ("t4", {"dtype": torch.float32, "width": 6}, "efficient"),
+        ("a100", {"dtype": torch.float32, "width": 6}, "math"),
+        ("rtx-4090", {"width": 192}, "flash"),
+        ("rtx-4090", {"width": 224, "named": "flash"}, "efficient"),
+        ("rtx-5090", {"width": 256}, "efficient"),
+        ("h100-sxm", {"release": "2.12"}, "flash"),
+        ("h100-sxm", {"release": "2.8"}, "flash"),
+        ("h100-sxm", {"p": 0.25, "named": "flash"}, "flash"),
+        ("a100", {"dtype": torch.float32, "start": 1, "release": "2.12"}, "efficient"),
+        ("a100", {"dtype": torch.float32, "start": 1, "release": "2.13"}, "math"),
+        ("nvidia:7:2048", {"dtype": torch.float32}, "efficient"),
+        ("nvidia:7:2048", {"named": "flash"}, "flash"),
+    ],
+)
+def test_the_gpu_and_the_release_decide_the_kernel(gpu, options, kernel):
+    assert kernel_picked(gpu, **options) == kernel
+
+
+@pytest.mark.parametrize(
+    ("gpu", "options", "message"),
+    [
+        ("h100-sxm", {"release": "2.11"}, "cuDNN"),
+        ("b200", {"p": 0.25}, "cuDNN"),
+        ("nvidia:7:2048", {}, "depends on which GPU"),
+    ],
+)
+def test_a_choice_that_cannot_be_followed_is_refused(gpu, options, message):
+    with pytest.raises(NotImplementedError, match=message):
+        kernel_picked(gpu, **options)
+
+
+def test_each_of_nvidias_gpus_has_a_capability_that_fits_its_size():
+    """The threads of a multiprocessor are from the table in CUDA's programming guide."""
+    threads = {(7, 5): 1024} | dict.fromkeys(
+        [(8, 6), (8, 7), (8, 9), (11, 0), (12, 0), (12, 1)], 1536
+    )
+    for name in sr.gpus():
+        vendor, _, count = sr.Generator(0, gpu=name).gpu.split(":")
+        capability = capability_of(name)
+        assert (capability is None) == (vendor == "amd"), name
+        assert capability is None or threads.get(capability, 2048) == int(count), name
+
+
 ALL = [FLASH, EFFICIENT, MATH, CUDNN]
 
 
 @pytest.mark.parametrize(
     ("attention", "backends", "options", "message"),
     [
-        (None, ALL, {}, r'(?s)attention="flash" +float16 .*A100.*attention="efficient" +float32'),
-        (None, [FLASH, EFFICIENT], {"dtype": torch.float16}, "the original run used"),
-        ("flash", [CUDNN], {"dtype": torch.float16}, "cuDNN"),
+        ("flash", [CUDNN], {"dtype": torch.float16}, "no multiple of 1/16"),
         ("flash", [FLASH], {"attn_mask": torch.zeros(16, 16)}, "flash cannot have an attn_mask"),
         ("math", ALL, {"attn_mask": torch.ones(16, 16).long()}, "attn_mask: expected bool"),
         ("math", ALL, {"attn_mask": causal_lower_right(16, 16)}, "CausalBias"),
@@ -294,7 +356,7 @@ def test_cudnn_that_the_program_puts_first_is_refused(gen):
         sdpa_kernel([CUDNN, FLASH], set_priority=True),
         pytest.raises(NotImplementedError, match="cuDNN"),
     ):
-        F.scaled_dot_product_attention(x, x, x, dropout_p=P)
+        F.scaled_dot_product_attention(x, x, x, dropout_p=0.25)
 
 
 @pytest.mark.parametrize("kernel", [EFFICIENT, CUDNN])

@@ -7,27 +7,55 @@ import oracle
 import pytest
 import torch
 from numpy.testing import assert_array_equal
+from torch._prims import rng_prims
 from torch.nn import functional as F
 from torch.nn.attention.flex_attention import create_block_mask, flex_attention
 
 from shardrand.torch import Generator, mode
 
-pytestmark = pytest.mark.filterwarnings("error:torch.compile runs eagerly")
+
+def noisy(x):
+    return F.dropout(x) * torch.rand(64)
 
 
-@pytest.mark.parametrize("fullgraph", [False, True])
-def test_compiled_random_ops_give_the_eager_stream_and_say_so(gen, fullgraph):
-    def noisy(x):
-        return F.dropout(x) * torch.rand(64)
+NOISY_ONES = 2 * oracle.dropout_mask(42, 64, 0.5, 4) * oracle.rand(42, 64, 4)
 
-    compiled = torch.compile(noisy, backend="eager", fullgraph=fullgraph)
-    compiled(torch.ones(64))
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"backend": "eager"},
+        {"backend": "aot_eager", "fullgraph": True},
+        {"options": {"fallback_random": True}},
+    ],
+)
+def test_a_back_end_that_keeps_the_eager_stream_gets_it(gen, options):
     with mode(gen):
-        with pytest.warns(UserWarning, match="eager stream") as caught:
-            values = compiled(torch.ones(64))
+        assert_array_equal(torch.compile(noisy, **options)(torch.ones(64)), NOISY_ONES)
+
+
+def test_inductors_own_stream_is_refused(gen):
+    compiled, ones = torch.compile(noisy), torch.ones(64)
+    with mode(gen):
+        with pytest.raises(NotImplementedError, match="fallback_random"):
+            compiled(ones)
+        with torch._inductor.config.patch(fallback_random=True):
+            assert_array_equal(compiled(ones), NOISY_ONES)
+        gen.manual_seed(42)
+        left_out = torch.compiler.disable(noisy)
+        assert_array_equal(torch.compile(lambda x: left_out(x + 0))(ones), NOISY_ONES)
+        assert_array_equal(torch.rand(3), oracle.rand(42, 3, 8))
+
+
+def test_the_operators_that_save_and_restore_a_state(gen):
+    rand = torch.ops.aten.rand.default
+    with mode(gen):
+        state, first = rng_prims.run_and_save_rng_state(rand, [3], device="cpu")
         torch.rand(3)
-    assert caught[0].filename == __file__
-    assert_array_equal(values, 2 * oracle.dropout_mask(42, 64, 0.5, 4) * oracle.rand(42, 64, 4))
+        again = rng_prims.run_with_rng_state(state, rand, [3], device="cpu")
+    assert_array_equal(first, oracle.rand(42, 3))
+    assert_array_equal(again, first)
+    assert gen.get_offset() == 8
 
 
 def test_other_threads_and_later_calls_still_compile(gen):
@@ -40,6 +68,9 @@ def test_other_threads_and_later_calls_still_compile(gen):
 
         return torch.compile(function, backend=record, fullgraph=True)(torch.ones(2)).tolist()
 
+    # PyTorch 2.11 crashes if the first thread that compiled has ended.
+    assert compile_and_call(lambda x: x + 0) == [1, 1]
+    graphs.clear()
     with mode(gen), ThreadPoolExecutor(1) as other:
         assert compile_and_call(lambda x: x + 1) == [2, 2]
         assert not graphs
@@ -67,17 +98,18 @@ def test_a_generator_of_ones_own_inside_a_compiled_function():
 @pytest.mark.parametrize("taken", [True, False])
 def test_cond_runs_and_its_branch_draws(gen, taken):
     weight = torch.full((64,), 3.0, requires_grad=True)
-    with mode(gen), pytest.warns(UserWarning, match="draws again") if taken else nullcontext():
+    with mode(gen):
         out = torch.cond(
             torch.tensor(taken),
             lambda x: F.dropout(x * weight),
             lambda x: x * weight,
             (weight + 1,),
         )
-        out.sum().backward()
+        with pytest.raises(NotImplementedError, match="draws again") if taken else nullcontext():
+            out.sum().backward()
     kept = 2 * oracle.dropout_mask(42, 64, 0.5, 4) if taken else 1
     assert_array_equal(out.detach(), 12 * kept)
-    assert_array_equal(weight.grad, 7 * kept)
+    assert taken or weight.grad.eq(7).all()
     assert gen.get_offset() == 4 * taken
 
 

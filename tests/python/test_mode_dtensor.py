@@ -13,7 +13,7 @@ from torch import nn
 from torch.distributed import tensor as dt
 from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.tensor import Partial, Replicate, Shard
-from torch.distributed.tensor._random import OffsetBasedRNGTracker
+from torch.distributed.tensor._random import OffsetBasedRNGTracker, manual_seed
 from torch.distributed.tensor.debug import CommDebugMode, _clear_sharding_prop_cache
 from torch.distributed.tensor.placement_types import _StridedShard
 from torch.nn import functional as F
@@ -200,13 +200,28 @@ def test_a_generator_of_ones_own_takes_the_modes_seeding(gen, mesh):
         assert_array_equal(weight.uniform_(generator=own).to_local(), oracle.rand(7, 16)[8:])
 
 
-@pytest.mark.parametrize("view", [lambda w: w[1], lambda w: w[1].data, lambda w: w.data[1:3].T])
-def test_drawing_into_a_gathered_copy_warns(gen, mesh, view):
+@pytest.mark.parametrize(
+    "view",
+    [lambda w: w[1], lambda w: w[1].data, lambda w: w.data[1:3].T, lambda w: w[1].to_local()[2:]],
+)
+@pytest.mark.parametrize("write", [torch.Tensor.normal_, torch.Tensor.zero_])
+def test_a_write_to_a_gathered_copy_raises(gen, mesh, view, write):
     experts = scatter(torch.zeros(4, 6), mesh, [Shard(0)])
-    with mode(gen, "single-device"), pytest.warns(UserWarning, match="gathered copy"):
-        view(experts).normal_()
-    with mode(gen, "single-device"), pytest.warns(UserWarning, match="gathered copy"):
-        view(experts).zero_()
+    with mode(gen, "single-device"), pytest.raises(RuntimeError, match="gathered copy"):
+        write(view(experts))
+    assert gen.get_offset() == 0
+
+
+def test_dtensors_own_factories_and_seeding(gen, mesh):
+    with mode(gen, "single-device"):
+        manual_seed(7, mesh)
+        uniform = dt.rand(16, device_mesh=mesh, placements=[Shard(0)], requires_grad=True)
+        normal = dt.randn(16, device_mesh=mesh, placements=[Shard(0)], dtype=torch.float64)
+    assert_array_equal(uniform.detach().to_local(), oracle.rand(7, 16)[8:])
+    twin = sr.Generator(7, gpu="a100").set_offset(4)
+    assert_array_equal(normal.to_local(), twin.randn(16, dtype="float64")[8:])
+    assert uniform.is_leaf
+    assert uniform.requires_grad
 
 
 @pytest.mark.filterwarnings("error")
@@ -252,7 +267,4 @@ def test_what_a_dtensor_refuses(gen, mesh):
             F.scaled_dot_product_attention(tensor, tensor, tensor, dropout_p=0.5)
         with pytest.raises(NotImplementedError, match="aten::normal"):
             torch.normal(tensor)
-        for factory in (dt.rand, dt.randn):
-            with pytest.raises(NotImplementedError, match=factory.__name__):
-                factory(4, device_mesh=mesh)
     assert gen.get_offset() == 0

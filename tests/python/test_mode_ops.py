@@ -261,7 +261,12 @@ HALVES = torch.full((2, 2, 4, 4), 0.5)
         (lambda: torch.distributions.Gamma(1.0, 1.0).sample(), "aten::_standard_gamma"),
         (lambda: F.dropout(torch.nested.nested_tensor([*HALVES], layout=torch.jagged)), "nested"),
         (lambda: F.rrelu(HALVES, training=True), "aten::rrelu_with_noise"),
-        (lambda: F.scaled_dot_product_attention(*[HALVES] * 3, dropout_p=0.1), "scaled_dot"),
+        (
+            lambda: F.fractional_max_pool2d(
+                HALVES.half(), 2, 2, _random_samples=HALVES[..., :2, 0].half()
+            ),
+            "fractional",
+        ),
         (
             lambda: nn.LSTM(4, 4, 2, dropout=0.5, device="meta").to_empty(device="cpu")(HALVES[0]),
             "lstm",
@@ -313,12 +318,33 @@ def test_calls_that_draw_nothing_pass(gen, op):
     assert gen.get_offset() == 0
 
 
-def test_stateless_keys_pass(gen):
+def test_stateless_keys_give_the_gpus_values(gen):
     stateless = pytest.importorskip("torch.func._random")
     with mode(gen):
-        inside = stateless.uniform(stateless.key(1), 4)
-    assert_same(inside, stateless.uniform(stateless.key(1), 4))
+        uniform = stateless.uniform(stateless.key(1), (1000,), low=-0.3, high=0.8)
+        normal = stateless.normal(stateless.split(stateless.key(1), 4)[:, None], (4, 99), std=3)
+    key = sr.keys.key(1)
+    assert_array_equal(uniform, sr.keys.uniform(key, 1000, low=-0.3, high=0.8))
+    assert_array_equal(normal, sr.keys.normal(sr.keys.split(key, 4)[:, None], 4, 99, std=3))
     assert gen.get_offset() == 0
+
+
+@torch.library.custom_op("shardrand_test::noisy", mutates_args=())
+def noisy_op(x: torch.Tensor) -> torch.Tensor:
+    return F.dropout(x) * torch.rand(64)
+
+
+LIBRARY = torch.library.Library("shardrand_test", "FRAGMENT")
+LIBRARY.define("jitter(Tensor x) -> Tensor", tags=torch.Tag.nondeterministic_seeded)
+LIBRARY.impl("jitter", lambda x: x * torch.rand_like(x), "CPU")
+
+
+def test_custom_ops_run_inside_the_mode(gen):
+    ones = torch.ones(64)
+    with mode(gen):
+        expected = 2 * oracle.dropout_mask(42, 64, 0.5, 4) * oracle.rand(42, 64, 4)
+        assert_array_equal(noisy_op(ones), expected)
+        assert_array_equal(torch.ops.shardrand_test.jitter(ones), oracle.rand(42, 64, 8))
 
 
 def _example(op, argument):

@@ -1,6 +1,11 @@
 """When the mode's generator moves, and when it must not."""
 
 import copy
+import gc
+import os
+import signal
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import oracle
@@ -14,6 +19,8 @@ from torch.utils.data import DataLoader
 
 import shardrand as sr
 from shardrand.torch import mode, pause
+from shardrand.torch._patches.patch import Patches
+from shardrand.torch._state import innermost
 
 
 def test_meta_tensors_draw_nothing(gen, twin):
@@ -225,21 +232,78 @@ def test_the_mode_belongs_to_one_thread(gen):
             return on_the_host()
 
     expected = on_the_host()
-    with mode(gen), ThreadPoolExecutor(1) as other:
+    with (
+        ThreadPoolExecutor(1) as other,
+        pytest.raises(RuntimeError, match="another thread"),
+        mode(gen),
+    ):
         assert torch.equal(other.submit(on_the_host).result(), expected)
+    with mode(gen), ThreadPoolExecutor(1) as other:
+        with pause():
+            assert torch.equal(other.submit(on_the_host).result(), expected)
         assert_array_equal(other.submit(in_its_own_mode).result(), oracle.rand(1, 3))
         assert_array_equal(torch.rand(3), oracle.rand(42, 3))
         torch.manual_seed(5)
     assert gen.initial_seed() == 5
 
 
+def test_the_hosts_generator_may_be_seeded_and_set_directly(gen):
+    held = torch.manual_seed(1)
+    torch.rand(3)
+    state = held.get_state()
+    with mode(gen):
+        held.manual_seed(2)
+        with pause():
+            torch.rand(3)
+        torch.default_generator.set_state(state)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+def test_a_fork_while_another_thread_enters_a_mode(gen):
+    has_begun = threading.Event()
+
+    def slow_patches():
+        has_begun.set()
+        time.sleep(0.2)
+        return []
+
+    thread = threading.Thread(target=Patches(slow_patches).__enter__)
+    thread.start()
+    has_begun.wait()
+    if (child := os.fork()) == 0:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(20)
+        try:
+            with mode(gen):
+                torch.rand(3)
+        finally:
+            os._exit(gen.get_offset())
+    thread.join()
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 4
+
+
+def test_a_real_gpus_generator_keeps_in_step(gen):
+    real = sr.Generator(7, gpu="a100")
+    with mode(gen):
+        innermost().follow(real)  # as the first draw on a real GPU does
+        assert (real.initial_seed(), real.get_offset()) == (42, 0)
+        real.rand(3)  # as an extension does
+        assert torch.cuda._get_rng_state_offset() == 4
+        torch.manual_seed(5)
+        assert (real.initial_seed(), real.get_offset()) == (5, 0)
+        torch.rand(3)
+    assert real.get_offset() == gen.get_offset() == 4
+
+
 def test_pytorch_is_left_as_it_was_found(gen):
     def attributes():
-        owners = torch.random, torch.cuda, torch.cuda.random, torch.autocast, nn.init
+        owners = torch.random, torch.cuda, torch.cuda.random, torch.autocast, nn.init, torch
         return [dict(vars(owner)) for owner in owners], type(torch.cuda), torch.compile
 
     with mode(gen):
         pass  # which imports what it needs
+    gc.collect()
     before = attributes()
     with pytest.raises(ValueError, match="std"), mode(gen):
         torch.empty(3).normal_(0, -1)

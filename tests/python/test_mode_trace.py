@@ -76,7 +76,7 @@ def test_a_line_makes_its_tensor_again(gen):
 def sharded(path, rank, ranks, seeding, seed=42, samples=False):
     with as_rank(rank, (ranks,)) as mesh:
         weight = scatter(torch.empty(9, 4), mesh, [Shard(0)])
-        with mode(sr.Generator(seed, gpu="a100"), seeding, trace=path):
+        with mode(sr.Generator(seed, gpu="a100", torch="2.14"), seeding, trace=path):
             weight.uniform_()
             if samples:
                 weight.multinomial(1)
@@ -103,7 +103,7 @@ def verdict():
 
 
 def run(path, program, **profile):
-    with mode(sr.Generator(42, **{"gpu": "a100"} | profile), trace=path):
+    with mode(sr.Generator(42, **{"gpu": "a100", "torch": "2.14"} | profile), trace=path):
         torch.rand(3)
         program()
 
@@ -227,7 +227,7 @@ def test_traces_of_the_first_version(first, second, expected):
 
 def test_an_old_trace_agrees_with_a_new_one():
     shutil.copy(Path(__file__).with_name("traces_of_1.1") / "a100.jsonl", "a")
-    with mode(sr.Generator(42, gpu="a100"), trace="b"):
+    with mode(sr.Generator(42, gpu="a100", torch="2.14"), trace="b"):
         torch.randperm(9)
         torch.tensor([0.2, 0.3, 0.5]).multinomial(1)
         torch.randn(200, 1000, dtype=torch.bfloat16)

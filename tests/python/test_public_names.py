@@ -14,7 +14,7 @@ NAMES = {
         keys multinomial overlaps torch triton""",
     sr.keys: "bits draw fold_in key multinomial normal randint split uniform",
     sr.triton: "rand rand4x randint randint4x randn randn4x",
-    sr.torch: "Generator mode on_gpu pause",
+    sr.torch: "Generator mode on_gpu pause record replay",
     sr.torch.Generator: """clone_state get_offset get_state graphsafe_get_state graphsafe_set_state
         initial_seed manual_seed philox_state seed set_offset set_state""",
     sr.Generator: """bernoulli draw fill from_checkpoint get_offset get_state gpu initial_seed

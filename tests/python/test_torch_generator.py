@@ -19,7 +19,7 @@ from shardrand.torch import Generator, mode
 
 @pytest.fixture
 def own():
-    return Generator(42, gpu="a100")
+    return Generator(42, gpu="a100", torch="2.14")
 
 
 def test_values_are_those_of_a_real_gpu():

@@ -81,6 +81,13 @@ def test_only_the_cpu_may_be_close_where_there_is_no_model(card, monkeypatch, ba
     assert compare.verify(card, ["planted"], backend) == passes
 
 
+def test_a_newer_pytorch_is_held_to_the_release_that_is_named(monkeypatch):
+    monkeypatch.setattr(torch, "__version__", "2.99.0")
+    assert compare.Card("A stand-in", GPU, "cpu", None, "2.16").twin().torch == "2.16"
+    with pytest.raises(ValueError, match=r"2\.99"):
+        compare.Card("A stand-in", GPU, "cpu", None).twin()
+
+
 def test_a_wrong_offset_fails(card, capsys, monkeypatch):
     plant(monkeypatch, "rand", lambda tensor: (torch.rand(1), tensor)[1])
     assert not compare.verify(card, ["planted"], "cpu")

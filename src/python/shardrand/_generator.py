@@ -15,7 +15,7 @@ from ._draw import Out
 from ._generator_base import GeneratorBase
 from ._locks import new_lock
 from ._op import Op
-from ._profile import profile
+from ._profile import DEFAULT_TORCH, profile
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -32,10 +32,16 @@ class Generator(GeneratorBase[_core.Generator]):
     """
 
     def __init__(
-        self, seed: int, *, gpu: str, torch: str = "2.14", math: Literal["gpu", "portable"] = "gpu"
+        self,
+        seed: int,
+        *,
+        gpu: str,
+        torch: str = DEFAULT_TORCH,
+        math: Literal["gpu", "portable"] = "gpu",
     ) -> None:
         self._native = _core.Generator(profile(gpu, torch, math), wrapped("seed", seed))
         self._lock = new_lock(self)
+        self._names_release = torch is not DEFAULT_TORCH
 
     @classmethod
     def from_checkpoint(
@@ -45,7 +51,7 @@ class Generator(GeneratorBase[_core.Generator]):
         gpu: str,
         name: str | None = None,
         device: object = None,
-        torch: str = "2.14",
+        torch: str = DEFAULT_TORCH,
         math: Literal["gpu", "portable"] = "gpu",
     ) -> Generator:
         """Continues from the GPU state in a file: one that `torch.save` wrote, like a trainer's
@@ -128,6 +134,7 @@ class Generator(GeneratorBase[_core.Generator]):
         _recipe.require_known(state[0])
         self._native = _recipe.generator_at(state[1])
         self._lock = new_lock(self)
+        self._names_release = True
 
 
 def multinomial(

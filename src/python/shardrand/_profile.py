@@ -4,6 +4,13 @@ from . import _core
 from ._arguments import choice
 
 
+class _Default(str):
+    """A value that the program did not give itself."""
+
+
+DEFAULT_TORCH: str = _Default("2.14")
+
+
 def gpus() -> list[str]:
     """The names that `gpu=` knows. It also takes a name as the driver prints it, and sizes:
     "nvidia:SMS:THREADS" or "amd:SMS:THREADS"."""

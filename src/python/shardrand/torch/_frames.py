@@ -44,4 +44,5 @@ def never_compiled(function: Function) -> Function:
     """The compiler skips the function and its callees, at none of the cost of `disable`."""
     skip = eval_frame._FrameAction.SKIP
     eval_frame.set_code_exec_strategy(function.__code__, eval_frame._FrameExecStrategy(skip, skip))
+    vars(function)["_torchdynamo_disable"] = True  # It does not inline the function either.
     return function

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import torch
@@ -11,12 +11,10 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from ._frames import warn
 from ._ops import attention
-from ._state import Mode, on_side, warn_if_autocast_is_lost
+from ._state import Mode, marked
 
 aten = torch.ops.aten
-_COND = torch.ops.higher_order.cond
 
 # A function mode is off inside the function that it was asked about, and these call dropout or
 # attention. Backward does when it recomputes a checkpoint.
@@ -36,8 +34,8 @@ _IS_META = torch.Tensor.is_meta.__get__  # type: ignore[attr-defined]
 
 
 def _dropout(mode: Mode, input: torch.Tensor, p: float, train: bool) -> torch.Tensor:
-    if train and 0 < p < 1 and input.numel() > 0 and mode.takes(input.device):
-        warn_if_autocast_is_lost(mode, input)
+    if train and 0 < p < 1 and input.numel() > 0 and mode.takes(input.device, input):
+        mode.require_no_lost_autocast(input)
         return torch.native_dropout(input, p, True)[0]
     return torch.dropout(input, p, train)
 
@@ -46,11 +44,26 @@ def _functional_dropout(
     mode: Mode, input: torch.Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> torch.Tensor:
     if inplace:
-        mode.filler.caller = "dropout_"
+        mode.filler.function = torch.dropout_
     elif 0 <= p <= 1:
         return _dropout(mode, input, p, training)
     return functional.dropout(input, p, training, inplace)
 
+
+def _cond(predicate: Any, if_true: Any, if_false: Any, operands: Any) -> Any:
+    return (if_true if predicate else if_false)(*operands)
+
+
+def _while_loop(goes_on: Any, body: Any, carried: Any, constants: Any) -> Any:
+    while goes_on(*carried, *constants):
+        carried = body(*carried, *constants)
+    return carried
+
+
+_CONTROL_FLOW: dict[object, Callable[..., Any]] = {
+    torch.ops.higher_order.cond: _cond,
+    torch.ops.higher_order.while_loop: _while_loop,
+}
 
 _AS_ON_A_GPU: dict[object, Callable[..., Any]] = {
     functional.dropout: _functional_dropout,
@@ -59,6 +72,8 @@ _AS_ON_A_GPU: dict[object, Callable[..., Any]] = {
     aten.scaled_dot_product_attention: attention.attend,
     aten.scaled_dot_product_attention.default: attention.attend,
 }
+
+SPECIAL = {*_AS_ON_A_GPU, *_ENTERED, *_CONTROL_FLOW, _IS_META, torch.randperm}
 
 
 class FunctionMode(TorchFunctionMode):
@@ -75,46 +90,65 @@ class FunctionMode(TorchFunctionMode):
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
-        dispatch = self.dispatch
-        if dispatch.paused and dispatch.where == "all":
+        filler = self.dispatch.filler
+        outer, filler.function = filler.function, func
+        try:
+            if func not in SPECIAL:
+                return func(*args, **kwargs)
+            return self._call_special(func, sys._getframe(1).f_code, args, kwargs)
+        finally:
+            filler.function = outer
+
+    def _call_special(
+        self, func: Callable[..., Any], caller: CodeType, args: Sequence[Any], kwargs: Any
+    ) -> Any:
+        mode = self.dispatch
+        if replacement := _AS_ON_A_GPU.get(func):
+            return replacement(mode, *args, **kwargs)
+        if mode.is_shadowed:
             return func(*args, **kwargs)
         if func in _ENTERED:
+            return self._enter(func, args, kwargs)
+        if func in _CONTROL_FLOW:
+            return self._run_in_python(_CONTROL_FLOW[func], args)
+        if func is torch.randperm and caller is _SPARSE and mode.where == "gpu":
+            with marked(on_gpu=False):  # It names no device.
+                return func(*args, **kwargs)
+        if func == _IS_META and caller in _SKIP_META and mode.advance_on_meta:
+            return False
+        return func(*args, **kwargs)
+
+    def _enter(self, func: Callable[..., Any], args: Sequence[Any], kwargs: Any) -> Any:
+        mode = self.dispatch
+        mark, knows_side = mode.mark, mode.knows_side
+        mode.filler.function = None
+        try:
             with self:
                 return _without_overrides(func)(*args, **kwargs)
-        if func is _COND:
-            predicate, if_true, if_false, operands = args
-            return self._branch(if_true if predicate else if_false, operands)
-        if func is torch.randperm and sys._getframe(1).f_code is _SPARSE:
-            with on_side(paused=dispatch.paused, on_gpu=False):  # it names no device
-                return func(*args, **kwargs)
-        if dispatch.advance_on_meta and func == _IS_META and sys._getframe(1).f_code in _SKIP_META:
-            return False
-        filler = dispatch.filler
-        outer, filler.caller = filler.caller, name_of(func)
-        try:
-            if replacement := _AS_ON_A_GPU.get(func):
-                return replacement(dispatch, *args, **kwargs)
-            return func(*args, **kwargs)
         finally:
-            filler.caller = outer
+            # A backward pass brings back the marks of its forward pass.
+            mode.knows_side = knows_side
+            if mode.mark != mark:
+                mode.set_mark(mark)
 
-    def _branch(self, branch: Callable[..., Any], operands: Sequence[Any]) -> Any:
-        """Without PyTorch's operator, whose backward pass would run the branch unseen."""
-        generator = self.dispatch.filler.generator
-        start = generator.get_offset()
+    def _run_in_python(self, operator: Callable[..., Any], args: Sequence[Any]) -> Any:
+        """Runs without PyTorch's operator, whose backward pass would run the bodies unseen."""
+        mode = self.dispatch
+        draws = mode.gpu_draws + mode.host_draws
         with self:
-            result = branch(*operands)
-        has_gradients = any(getattr(x, "requires_grad", False) for x in tree_leaves(result))
-        if has_gradients and generator.get_offset() != start:
-            warn(
-                "PyTorch draws again in the backward pass of this torch.cond, and the mode does "
-                "not: gradients and later draws will differ from the GPU's"
-            )
+            result = operator(*args)
+        if mode.gpu_draws + mode.host_draws != draws:
+            for value in tree_leaves(result):
+                if getattr(value, "grad_fn", None):
+                    value.register_hook(_refuse_to_draw_again)
         return result
 
 
-def name_of(func: Callable[..., Any]) -> str:
-    return str(getattr(func, "__name__", "")).partition(".")[0]
+def _refuse_to_draw_again(gradient: torch.Tensor) -> None:
+    raise NotImplementedError(
+        "PyTorch draws again in the backward pass of this cond or while_loop, which shardrand "
+        "does not reproduce; draw outside its body, and pass the values in"
+    )
 
 
 def _without_overrides(func: Any) -> Callable[..., Any]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import weakref
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Literal
 
 import torch
@@ -14,12 +14,15 @@ from torch import device as Device
 
 from .._arguments import integer
 from .._generator import Generator as Stream
+from .._locks import new_lock
+from .._profile import DEFAULT_TORCH
+from . import _releases
 from ._dispatch import DispatchMode
 from ._frames import never_compiled
-from ._functions import name_of
 from ._ops.filler import Filler
 from ._patches.truncation import truncation_patch
-from ._state import innermost
+from ._record import recording_tracer
+from ._state import Mode, innermost
 
 
 class Generator:
@@ -37,11 +40,13 @@ class Generator:
         seed: int,
         *,
         gpu: str,
-        torch: str = "2.14",
+        torch: str = DEFAULT_TORCH,
         math: Literal["gpu", "portable"] = "gpu",
         device: Device | str | int = "cpu",
     ) -> None:
-        self.__setstate__((Stream(seed, gpu=gpu, torch=torch, math=math), str(Device(device))))
+        stream = Stream(seed, gpu=gpu, torch=torch, math=math)
+        _releases.require_known(stream)
+        self.__setstate__((stream, str(Device(device))))
 
     def manual_seed(self, seed: int) -> Generator:
         self._stream.manual_seed(seed)
@@ -49,7 +54,7 @@ class Generator:
 
     def seed(self) -> int:
         """Seeds from the system's entropy."""
-        return self.manual_seed(torch.Generator().seed()).initial_seed()
+        return self.manual_seed(torch._C.Generator().seed()).initial_seed()
 
     def initial_seed(self) -> int:
         return self._stream.initial_seed()
@@ -69,11 +74,14 @@ class Generator:
         return self
 
     def clone_state(self) -> Generator:
-        return self._of(copy.copy(self._stream))
+        stream = Stream.__new__(Stream)
+        vars(stream).update(vars(self._stream), _lock=new_lock(stream))
+        stream._native = stream._native.copy()
+        return self._of(stream, self.device)
 
     def graphsafe_get_state(self) -> Generator:
         """Another generator that moves together with this one."""
-        return self._of(self._stream)
+        return self._of(self._stream, self.device)
 
     def graphsafe_set_state(self, new_state: Generator) -> Generator:
         """From now on, this generator moves together with that one."""
@@ -107,7 +115,7 @@ class Generator:
             return NotImplemented
         args = [None if value is generator else value for value in args]
         kwargs = {name: None if value is generator else value for name, value in kwargs.items()}
-        with generator._as_a_mode(name_of(func)):
+        with generator._as_a_mode(func):
             return func(*args, **kwargs)
 
     def __repr__(self) -> str:
@@ -124,14 +132,17 @@ class Generator:
         truncation_patch.__enter__()
         weakref.finalize(self, truncation_patch.__exit__)
 
-    def _of(self, stream: Stream) -> Generator:
+    @staticmethod
+    def _of(stream: Stream, device: Device) -> Generator:
         other = Generator.__new__(Generator)
-        other.__setstate__((stream, str(self.device)))
+        other.__setstate__((stream, str(device)))
         return other
 
-    def _as_a_mode(self, caller: str) -> DispatchMode:
+    def _as_a_mode(self, function: object) -> AbstractContextManager[Mode]:
         """Inside a mode, it keeps that mode's seeding and trace."""
         if (outer := innermost()) is None:
-            return DispatchMode(Filler(self._stream, caller=caller))
-        filler = dataclasses.replace(outer.filler, generator=self._stream, checks=[], caller=caller)
-        return DispatchMode(filler, advance_on_meta=outer.advance_on_meta)
+            return DispatchMode(Filler(self._stream, tracer=recording_tracer(), function=function))
+        filler = dataclasses.replace(
+            outer.filler, generator=self._stream, checks=[], function=function
+        )
+        return outer.lent(filler)

@@ -6,10 +6,15 @@ from weakref import WeakKeyDictionary
 import torch
 
 from .._generator import Generator
-from ._frames import callers, module_of, warn
+from ._frames import callers, module_of
 
 # PyTorch's own checkpoint, and the base of all others.
 _CHECKPOINT_MODULES = {"torch.utils.checkpoint", "torch.autograd.function"}
+
+OUTSIDE_THE_MODE = (
+    "this backward pass recomputes code that ran in shardrand.torch.mode or replay, and would draw "
+    "other values outside it; enter it around both the checkpoint and its backward pass"
+)
 
 
 class _Starts:
@@ -35,9 +40,13 @@ class _Starts:
 _starts: WeakKeyDictionary[Generator, _Starts] = WeakKeyDictionary()
 
 
+def is_in_backward() -> bool:
+    return torch._C._current_graph_task_id() != -1
+
+
 def is_recomputing() -> bool:
     """A backward pass turns gradients on only to run a forward pass again."""
-    return torch._C._current_graph_task_id() != -1 and torch.is_grad_enabled()
+    return is_in_backward() and torch.is_grad_enabled()
 
 
 class RewindCheck:
@@ -65,27 +74,19 @@ class RewindCheck:
 
 
 class RepeatCheck:
-    """For checkpoints other than PyTorch's. With `where="gpu"` they know nothing of `on_gpu()`, and
-    may see no reason to save a GPU's state."""
+    """A recomputation may draw only what a forward pass drew."""
 
     def __init__(self) -> None:
         self._furthest: dict[int, int] = {}  # by seed, the offset of a forward pass's draw
 
     def __call__(self, generator: Generator) -> None:
-        seed, offset = generator.initial_seed(), generator.get_offset()
-        if not is_recomputing():
-            self._furthest[seed] = max(offset, self._furthest.get(seed, 0))
-        elif offset > self._furthest.get(seed, offset):
-            warn(
-                "this backward pass draws new values. If it recomputes a checkpoint, its gradients "
-                "are wrong: the checkpoint must restore torch.cuda's state, for CPU tensors too"
-            )
-
-    def note_host_draw(self) -> None:
-        if not (self._furthest and is_recomputing()):
+        seed, offset = generator._native.seed, generator._native.offset
+        if offset <= self._furthest.get(seed, -1):
             return
-        if "torch.utils.checkpoint" not in map(module_of, callers()):
-            warn(
-                "this backward pass draws from the host's generator. If it recomputes code that "
-                "ran inside on_gpu(), its gradients are wrong: call it inside on_gpu() too"
+        if not is_recomputing():
+            self._furthest[seed] = offset
+        elif seed in self._furthest:
+            raise RuntimeError(
+                "this backward pass draws new values, so a checkpoint's gradients would be wrong; "
+                "it must restore the host's state or that of torch.cuda"
             )

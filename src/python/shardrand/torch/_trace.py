@@ -4,22 +4,25 @@ import dataclasses
 import json
 import math
 import os
-import zlib
 from typing import Any, NamedTuple
 
 import torch
 
 from .. import _core, _recipe
+from .._distribution_base import Distribution
 from .._op import Op
 from .._shard import Shard
+from ._checksum import checksum
 from ._frames import program_frame
+from ._host_watch import HOST
+from ._ops.tensors import local
 from ._trace_file import TraceFile
 
 _VERSION = 2
 
 
 class Result(NamedTuple):
-    """An op that is not a Draw."""
+    """An op that has been run, described by its tensors."""
 
     name: str
     drawn: torch.Tensor  # the op takes a random number for each of its elements
@@ -27,6 +30,7 @@ class Result(NamedTuple):
     shard: Shard | None
     seeding: str | None
     values: torch.Tensor | None
+    distribution: Distribution | None = None
 
 
 class Tracer:
@@ -34,6 +38,7 @@ class Tracer:
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"trace: expected a path, got {path!r}")
         self._file = TraceFile.open(path)
+        self.has_ended = False  # The threads that a recording started may outlive it.
 
     def write_draw(
         self,
@@ -44,7 +49,6 @@ class Tracer:
         values: torch.Tensor | None,
     ) -> None:
         shard = op.shape if isinstance(op.shape, Shard) else None
-        parameters = dataclasses.asdict(op.distribution)
         self._write(
             values,
             op=name,
@@ -56,14 +60,17 @@ class Tracer:
             seeding=op.seeding,
             strides=op.strides,
             distribution=type(op.distribution).__name__,
-            parameters={key: _for_json(value) for key, value in parameters.items()},
+            parameters=_parameters_of(op.distribution),
         )
 
-    def write_pytorchs(self, name: str, generator: torch.Generator, values: torch.Tensor) -> None:
-        """Writes what PyTorch drew from a generator that the program passed."""
+    def write_pytorchs(self, name: str, generator: torch.Generator, result: Any) -> None:
+        """Writes what PyTorch drew from the host's generator, or one that the program passed."""
+        values = local(result[0] if isinstance(result, tuple) else result)
+        values = values.values() if values.is_nested else values
         unknown = dict.fromkeys(("gpu", "torch", "math", "offset", "increment"))
+        kind = "host" if generator._cdata == HOST._cdata else "torch"  # type: ignore[attr-defined]
         op = Result(name, values, {}, None, None, values)
-        self.write_result(op, **unknown, seed=generator.initial_seed(), generator="torch")
+        self.write_result(op, **unknown, seed=generator.initial_seed(), generator=kind)
 
     def write_result(self, op: Result, **position: object) -> None:
         self._write(
@@ -75,14 +82,14 @@ class Tracer:
             shard=_describe(op.shard),
             seeding=op.seeding,
             strides=op.drawn.stride(),
-            distribution=None,
-            parameters=op.parameters,
+            distribution=op.distribution and type(op.distribution).__name__,
+            parameters=_parameters_of(op.distribution) if op.distribution else op.parameters,
         )
 
     def _write(self, values: torch.Tensor | None, **line: object) -> None:
         frame = program_frame()
         line["device"] = "meta" if values is None else values.device.type
-        line["fingerprint"] = None if values is None or values.is_meta else _checksum(values)
+        line["fingerprint"] = None if values is None or values.is_meta else checksum(values)
         # A file's name may hold bytes that are no text, which JSON cannot.
         line["file"] = frame and frame.f_code.co_filename.encode(errors="replace").decode()
         line["line"] = frame and frame.f_lineno
@@ -95,12 +102,9 @@ def _describe(shard: Shard | None) -> dict[str, Any] | None:
     return {"mesh": shard.mesh, "placements": shard.placements, "rank": shard.rank}
 
 
+def _parameters_of(distribution: Distribution) -> dict[str, object]:
+    return {key: _for_json(value) for key, value in dataclasses.asdict(distribution).items()}
+
+
 def _for_json(value: object) -> object:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _checksum(values: torch.Tensor) -> str:
-    """Returns the CRC-32 of every value, in row-major order."""
-    in_a_row = torch.empty(values.numel(), dtype=values.dtype, device="cpu")
-    in_a_row.view(values.shape).copy_(values.detach())
-    return f"{zlib.crc32(in_a_row.view(torch.uint8).numpy().data):08x}"

@@ -9,11 +9,17 @@ from torch.distributed.tensor import DTensor
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ..._distributions import AttentionMask
-from .._state import Mode, warn_if_autocast_is_lost
-from .attention_choice import Call, choose_kernel, find_obstacles
+from .._state import Mode
+from .attention_choice import Call, choose_kernel
 
 _CPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]
+
+# The mask is an op, so that a recording sees it as it sees any other draw.
+torch.library.define(
+    "shardrand::attention_mask_",
+    "(Tensor(a!) keep, float p, str kernel) -> Tensor(a!)",
+    tags=torch.Tag.nondeterministic_seeded,
+)
 
 
 def attend(
@@ -29,21 +35,19 @@ def attend(
     enable_gqa: bool = False,
 ) -> torch.Tensor:
     inputs = query, key, value
-    if dropout_p == 0 or not mode.takes(query.device) or any(x.numel() == 0 for x in inputs):
+    if dropout_p == 0 or not mode.takes(query.device, query) or any(x.numel() == 0 for x in inputs):
         # The program may have allowed only kernels that a CPU lacks.
-        stands_for_gpu = query.is_cpu and mode.takes(query.device)
+        stands_for_gpu = query.is_cpu and mode.takes(query.device, query)
         is_confined = stands_for_gpu and not torch.backends.cuda.math_sdp_enabled()
         with sdpa_kernel(_CPU_KERNELS) if is_confined else nullcontext():
             return functional.scaled_dot_product_attention(
                 *inputs, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
             )
     dtype = _checked_dtype(mode, inputs, attn_mask, is_causal)
-    call = Call(*inputs, attn_mask, is_causal, enable_gqa, dtype)
-    kernel = choose_kernel(mode.attention, dtype, find_obstacles(call, mode.filler.release))
-    if kernel == "cudnn":
-        raise mode.filler.refusal("cuDNN's attention dropout")
+    call = Call(*inputs, attn_mask, dropout_p, is_causal, enable_gqa, dtype)
+    kernel = choose_kernel(mode.attention, call, mode.filler.generator)
     if kernel != mode.attention:
-        warn_if_autocast_is_lost(mode, query)  # the dtype had a say in the choice
+        mode.require_no_lost_autocast(query)  # The dtype had a say in the choice.
 
     is_narrow = kernel == "math" and torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()
     precision = dtype if is_narrow else torch.promote_types(dtype, torch.float32)
@@ -53,7 +57,7 @@ def attend(
         key, value = (x.repeat_interleave(heads // x.size(-3), dim=-3) for x in (key, value))
     if attn_mask is not None:
         attn_mask = attn_mask.to(_cast_dtype(attn_mask))
-    with torch.autocast("cpu" if query.is_meta else query.device.type, enabled=False):
+    with torch._C._DisableAutocast():
         weights = _weights(query, key, attn_mask, is_causal, scale)
         output = (_dropped(mode, weights, dropout_p, kernel) @ value).to(dtype)
     return _laid_out(output, kernel, call.query)
@@ -82,7 +86,7 @@ def _checked_dtype(
 
 
 def _cast_dtype(tensor: torch.Tensor) -> torch.dtype:
-    device = tensor.device.type
+    device = "cuda" if tensor.is_cpu and torch.is_autocast_enabled("cuda") else tensor.device.type
     is_cast = device != "meta" and torch.is_autocast_enabled(device)
     if is_cast and tensor.is_floating_point() and tensor.dtype != torch.float64:
         return torch.get_autocast_dtype(device)
@@ -119,7 +123,7 @@ def _dropped(mode: Mode, weights: torch.Tensor, p: float, kernel: str) -> torch.
         raise mode.filler.refusal("a fused kernel's attention dropout under vmap")
     with torch._C._DisableFuncTorch():  # whose tensors have no memory of their own
         keep = torch.empty((1, *weights.shape)[-4:], dtype=torch.bool, device=weights.device)
-        mode.filler.fill(keep, AttentionMask(p, kernel=kernel))
+        torch.ops.shardrand.attention_mask_(keep, p, kernel)
     return weights * keep.view(weights.shape) / (1 - p)
 
 

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
 import torch
 from torch.distributed.tensor import DTensor
 
@@ -14,9 +13,10 @@ from ..._distribution_base import Distribution
 from ..._distributions import DropoutMask
 from ..._generator import Generator
 from ..._op import Op
+from .. import _releases
+from .._checksum import checksum
 from .._trace import Result, Tracer
 from . import tensors
-from .gathered import warn_if_gathered
 from .tensors import core_dtype, held, host_target, is_plain_on_the_host, local
 
 _WIDEST_READ = 32  # bytes, by dropout
@@ -34,18 +34,25 @@ def _distribution(
     return kind(*parameters)
 
 
+def address_of_dropouts_input(read: torch.Tensor, written: torch.Tensor) -> int:
+    # A GPU aligns every storage. It reads an input that has gaps or repeats one element at a time,
+    # as it does a misaligned one.
+    first = int(read.storage_offset()) if read.stride() == written.stride() else 1
+    return first * read.element_size() % _WIDEST_READ
+
+
 @dataclass
 class Filler:
     generator: Generator
     seeding: Seeding | None = None
     tracer: Tracer | None = None
     checks: list[Callable[[Generator], None]] = field(default_factory=list)  # before each draw
-    caller: str | None = None  # the function that the program is in, if it is known
+    function: object = None  # the one that the program is in, if it is known
 
     @property
-    def release(self) -> tuple[int, ...]:
-        """Returns the release of PyTorch whose rules the generator follows."""
-        return tuple(map(int, self.generator.torch.split(".")))
+    def caller(self) -> str | None:
+        name = getattr(self.function, "__name__", None)
+        return name and str(name).partition(".")[0]
 
     def fill(self, out: torch.Tensor, distribution: Distribution) -> torch.Tensor:
         self.fill_like(out, out, distribution)
@@ -54,11 +61,7 @@ class Filler:
     def dropout_mask(self, input: torch.Tensor, p: float) -> torch.Tensor:
         _memory.require_storage(local(input))
         mask = torch.empty_like(input, dtype=torch.bool)
-        read, written = self._launched(input), self._launched(mask)
-        # A GPU aligns every storage. It reads an input that has gaps or repeats one element at a
-        # time, as it does a misaligned one.
-        first = int(read.storage_offset()) if read.stride() == written.stride() else 1
-        address = first * input.element_size() % _WIDEST_READ
+        address = address_of_dropouts_input(self._launched(input), self._launched(mask))
         self.fill_like(mask, input, remembered(DropoutMask, p, address))
         return mask
 
@@ -70,6 +73,8 @@ class Filler:
         write: Callable[[_core.Draw, torch.Tensor], None] | None = None,
     ) -> None:
         """Draws with the dtype and placements of `like`. `write` takes the place of the fill."""
+        if _releases.is_in_doubt(self.generator):
+            self.require_agreed_release(out, like, distribution)
         if self.tracer is None and write is None and is_plain_on_the_host(out):
             self._fill_on_the_host(out, like.dtype, distribution)
             return
@@ -84,6 +89,23 @@ class Filler:
                 (write or tensors.write_draw)(draw, local(out))
         if self.tracer:
             self.tracer.write_draw(self.caller, start, op, draw.increment, held(out))
+
+    def require_agreed_release(
+        self, out: torch.Tensor, like: torch.Tensor, distribution: Distribution
+    ) -> None:
+        """Draws under both releases that are in question, and compares."""
+        if (op := self._op(out, like, distribution)) is None:
+            return
+
+        def outcome(release: _releases.Release) -> tuple[int, str]:
+            draw = op.draw(_releases.native_under(self.generator, release))
+            if out.is_meta or 0 in draw.shape:
+                return draw.increment, ""
+            values = torch.empty(draw.shape, dtype=out.dtype, device="cpu")
+            tensors.write_draw(draw, values)
+            return draw.increment, checksum(values)
+
+        _releases.agreed(self.generator, self.caller or type(distribution).__name__, outcome)
 
     def randperm(self, out: torch.Tensor) -> torch.Tensor:
         self.check(out)
@@ -103,7 +125,7 @@ class Filler:
     def check(self, out: torch.Tensor) -> None:
         if out.is_cuda and torch.cuda.is_current_stream_capturing():
             raise NotImplementedError("a CUDA graph would replay the same values of this generator")
-        for check in self.checks:
+        for check in tuple(self.checks):
             check(self.generator)
 
     def trace_result(
@@ -140,19 +162,14 @@ class Filler:
         order = tensor._spec.shard_order
         if order is not None and not tensor._spec.is_default_device_order(order):
             raise ValueError(f"placements: expected them to apply left to right, got {order}")
-        mesh = tensor.device_mesh
-        coordinate = mesh.get_coordinate()
-        if coordinate is None:
-            return None
-        rank = int(np.ravel_multi_index(tuple(coordinate), mesh.shape))
-        return _shard.Shard(tensor.shape, mesh.shape, tensor.placements, rank)
+        return tensors.shard_of(tensor)
 
     def _fill_on_the_host(
         self, out: torch.Tensor, dtype: torch.dtype, distribution: Distribution
     ) -> None:
         """Takes the common case in few steps, since those are all that a small op costs."""
         generator = self.generator
-        for check in self.checks:
+        for check in tuple(self.checks):
             check(generator)
         what = _distribution_base.native(distribution), core_dtype(dtype)
         with generator._lock:
@@ -174,8 +191,6 @@ class Filler:
         if shard is None:
             # DTensor skips the op on a rank outside the mesh; one device would not.
             return None if self.seeding == "dtensor" else whole
-        if out is like:
-            warn_if_gathered(like)
         if self.seeding == "dtensor":
             strides = tensors.nested_like(local(out), out.shape)
         return Op(distribution, dtype, shard, strides, self.seeding)

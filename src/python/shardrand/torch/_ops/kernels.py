@@ -10,6 +10,7 @@ from torch.distributed.tensor import DTensor
 
 from ..._distribution_base import Distribution
 from ..._distributions import (
+    AttentionMask,
     Bernoulli,
     Cauchy,
     Exponential,
@@ -97,17 +98,22 @@ def _randperm(
     return filler.randperm(_integers(n, **options) if out is None else out.resize_(n))
 
 
+IN_PLACE: dict[str, Callable[..., Distribution]] = {
+    "aten::uniform_": Uniform,
+    "aten::normal_": Normal,
+    "aten::log_normal_": LogNormal,
+    "aten::exponential_": Exponential,
+    "aten::cauchy_": Cauchy,
+    "aten::geometric_": Geometric,
+    "aten::bernoulli_.float": Bernoulli,
+    "aten::random_": Random,
+    "aten::random_.from": RandInt,
+    "aten::random_.to": lambda high: RandInt(0, high),
+    "shardrand::attention_mask_": AttentionMask,
+}
+
 KERNELS: dict[str, Kernel] = {
-    "aten::uniform_": _in_place(Uniform),
-    "aten::normal_": _in_place(Normal),
-    "aten::log_normal_": _in_place(LogNormal),
-    "aten::exponential_": _in_place(Exponential),
-    "aten::cauchy_": _in_place(Cauchy),
-    "aten::geometric_": _in_place(Geometric),
-    "aten::bernoulli_.float": _in_place(Bernoulli),
-    "aten::random_": _in_place(Random),
-    "aten::random_.from": _in_place(RandInt),
-    "aten::random_.to": _in_place(lambda high: RandInt(0, high)),
+    **{name: _in_place(distribution) for name, distribution in IN_PLACE.items()},
     "aten::native_dropout": _native_dropout,
     "aten::randperm.generator_out": _randperm,
     "aten::bernoulli": tensor_ops.bernoulli,

@@ -2,10 +2,11 @@
 
 import functools
 
+import numpy as np
 import torch
 from torch.distributed.tensor import DTensor
 
-from ... import _core, _memory
+from ... import _core, _memory, _shard
 from ..._arguments import dtype_of
 
 core_dtype = functools.cache(dtype_of)
@@ -28,6 +29,15 @@ def host_target(out: torch.Tensor) -> _core.Target:
 
 def has_a_part(tensor: torch.Tensor) -> bool:
     return not isinstance(tensor, DTensor) or tensor.device_mesh.get_coordinate() is not None
+
+
+def shard_of(tensor: DTensor) -> _shard.Shard | None:
+    mesh = tensor.device_mesh
+    coordinate = mesh.get_coordinate()
+    if coordinate is None:
+        return None
+    rank = int(np.ravel_multi_index(tuple(coordinate), mesh.shape))
+    return _shard.Shard(tensor.shape, mesh.shape, tensor.placements, rank)
 
 
 def held(tensor: torch.Tensor) -> torch.Tensor | None:

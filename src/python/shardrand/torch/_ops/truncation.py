@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch.distributed.tensor import DTensor, distribute_tensor
 
+from .. import _releases
 from .._frames import warn
-from .._state import Mode, on_side
-from .gathered import warn_if_gathered
+from .._state import Mode, marked
+from .gathered import require_lasting_write
 from .tensors import local
 
 _FIRST_RELEASE_TO_REDRAW = (2, 12)
@@ -22,6 +24,12 @@ class _Truncation:
     std: float
     a: float
     b: float
+    generator: torch.Generator | None = None
+
+    def __post_init__(self) -> None:
+        mean, std, a, b = self.mean, self.std, self.a, self.b
+        if not a - 2 * std <= mean <= b + 2 * std:
+            warn(f"trunc_normal_: {mean=} is more than 2 std from [{a}, {b}], with {std=}")
 
     def cdf(self, x: float) -> float:
         return (1 + math.erf((x - self.mean) / self.std / math.sqrt(2))) / 2
@@ -31,7 +39,7 @@ class _Truncation:
         return self.a < self.mean - _REACH * self.std and self.mean + _REACH * self.std < self.b
 
     def invert(self, out: torch.Tensor) -> None:
-        out.uniform_(2 * self.cdf(self.a) - 1, 2 * self.cdf(self.b) - 1)
+        out.uniform_(2 * self.cdf(self.a) - 1, 2 * self.cdf(self.b) - 1, generator=self.generator)
         out.erfinv_().mul_(self.std * math.sqrt(2)).add_(self.mean).clamp_(self.a, self.b)
 
     def redraw(self, out: torch.Tensor) -> None:
@@ -47,12 +55,14 @@ class _Truncation:
         if self.cdf(self.b) - self.cdf(self.a) > 0.3:
             bounds = torch.tensor([self.a, self.b], dtype=out.dtype, device="cpu")
             low, high = map(float, bounds.tolist())
-            values = local(out.normal_(self.mean, self.std))
+            values = local(out.normal_(self.mean, self.std, generator=self.generator))
             return (values < low) | (values > high)
         peak = max(self.a, min(self.mean, self.b))
         log_peak = -0.5 * ((peak - self.mean) / self.std) ** 2
-        deviations = (local(out.uniform_(self.a, self.b)) - self.mean) / self.std
-        return local(torch.empty_like(out).uniform_()).log_() > deviations**2 * -0.5 - log_peak
+        values = local(out.uniform_(self.a, self.b, generator=self.generator))
+        deviations = (values - self.mean) / self.std
+        chances = local(torch.empty_like(out).uniform_(generator=self.generator))
+        return chances.log_() > deviations**2 * -0.5 - log_peak
 
 
 def _on_any_rank(flags: torch.Tensor, out: torch.Tensor) -> bool:
@@ -65,14 +75,13 @@ def _on_any_rank(flags: torch.Tensor, out: torch.Tensor) -> bool:
 
 
 @torch.no_grad()
-def fill(mode: Mode, out: torch.Tensor, *parameters: float) -> torch.Tensor:
-    if not mode.takes(out.device):
+def fill(
+    mode: Mode, out: torch.Tensor, mean: float, std: float, a: float, b: float
+) -> torch.Tensor:
+    if not mode.takes(out.device, out):
         return out
-    truncation = _Truncation(*parameters)
-    mean, std, a, b = parameters
-    if not a - 2 * std <= mean <= b + 2 * std:
-        warn(f"trunc_normal_: {mean=} is more than 2 std from [{a}, {b}], with {std=}")
-    if mode.filler.release < _FIRST_RELEASE_TO_REDRAW:
+    truncation = _Truncation(mean, std, a, b)
+    if not _redraws(mode):
         truncation.invert(out)
     elif truncation.rejects_nothing:
         out.normal_(mean, std)
@@ -81,6 +90,25 @@ def fill(mode: Mode, out: torch.Tensor, *parameters: float) -> torch.Tensor:
     else:
         _redraw_the_whole(mode, truncation, out)
     return out
+
+
+@torch.no_grad()
+def fill_on_the_host(
+    mode: Mode, out: torch.Tensor, generator: Any, mean: float, std: float, a: float, b: float
+) -> torch.Tensor:
+    truncation = _Truncation(mean, std, a, b, generator)
+    (truncation.redraw if _redraws(mode) else truncation.invert)(out)
+    return out
+
+
+def differs_from_installed(mode: Mode) -> bool:
+    return _redraws(mode) != (_releases.parsed(_releases.INSTALLED) >= _FIRST_RELEASE_TO_REDRAW)
+
+
+def _redraws(mode: Mode) -> bool:
+    return _releases.agreed(
+        mode.filler.generator, "trunc_normal_", lambda release: release >= _FIRST_RELEASE_TO_REDRAW
+    )
 
 
 def _sees_every_value(out: torch.Tensor) -> bool:
@@ -106,9 +134,9 @@ def _redraw_the_whole(mode: Mode, truncation: _Truncation, out: torch.Tensor) ->
     whole = torch.empty_like(
         torch.empty_strided(out.shape, out.stride(), device="meta"), dtype=out.dtype, device="cpu"
     )
-    with on_side(paused=False, on_gpu=True):
+    with marked(on_gpu=True):
         truncation.redraw(whole)
     if isinstance(out, DTensor) and is_in_mesh and not out.is_meta:
-        warn_if_gathered(out)
+        require_lasting_write(out)
         part = distribute_tensor(whole, out.device_mesh, out.placements, src_data_rank=None)
         local(out).copy_(local(part))

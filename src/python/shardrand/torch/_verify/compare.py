@@ -14,6 +14,7 @@ from ... import _core, keys
 from ..._distributions import AttentionMask, Bits, Geometric, Normal, RandInt, Uniform
 from ..._generator import Generator
 from ..._shard import Shard
+from .._ops.capability import sizes_of_gpu
 from .cases import CHECKS, OFFSET, SEED, Case
 
 
@@ -33,19 +34,21 @@ class Card:
     gpu: str  # as `Generator` takes it
     device: str
     generator: Any  # the one that PyTorch's ops draw from there
+    release: str = "installed"  # whose rules it is held to
 
     @staticmethod
-    def current() -> "Card":
+    def current(release: str = "installed") -> "Card":
         if not torch.cuda.is_available():
             raise RuntimeError(f"verify: PyTorch {torch.__version__} sees no GPU")
         index = torch.cuda.current_device()
         facts = torch.cuda.get_device_properties(index)
-        vendor, toolkit = ("amd", "HIP") if torch.version.hip else ("nvidia", "CUDA")
+        toolkit = "HIP" if torch.version.hip else "CUDA"
         return Card(
             f"{facts.name} ({toolkit} {torch.version.hip or torch.version.cuda})",
-            f"{vendor}:{facts.multi_processor_count}:{facts.max_threads_per_multi_processor}",
+            sizes_of_gpu(facts),
             f"cuda:{index}",
             torch.cuda.default_generators[index],
+            release,
         )
 
     @property
@@ -61,7 +64,7 @@ class Card:
         return math.prod(map(int, self.gpu.split(":")[1:]))
 
     def twin(self) -> Generator:
-        return Generator(SEED, gpu=self.gpu, torch=str(torch.__version__)).set_offset(OFFSET)
+        return Generator(SEED, gpu=self.gpu, torch=self.release).set_offset(OFFSET)
 
 
 def chosen_checks(only: str | None) -> list[str]:

@@ -1,0 +1,69 @@
+"""Finds the host's draws that differ between the generator's release and the installed one."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from ..._generator import Generator
+from .. import _releases
+from .random_ops import RandomOp, random_op
+
+_WIDE_INTEGERS = _LEFT_ONEMKL = (2, 7)
+
+# These are the releases that changed the values of each op.
+_CHANGES_IN_16_BITS = {
+    "uniform_": [(2, 12)],
+    "normal_": [(2, 12), (2, 13)],
+    "normal": [(2, 12), (2, 13)],
+}
+_CHANGES = {
+    "aten::random_.from": [_WIDE_INTEGERS],
+    "aten::random_.to": [_WIDE_INTEGERS],
+    "aten::bernoulli_.float": [_LEFT_ONEMKL],
+    "aten::exponential_": [_LEFT_ONEMKL],
+    "aten::multinomial": [_LEFT_ONEMKL],
+    "aten::multinomial.out": [_LEFT_ONEMKL],
+}
+
+
+def _differs(generator: Generator, op: RandomOp, arguments: dict[str, Any]) -> bool:
+    tensors = [value for value in arguments.values() if isinstance(value, torch.Tensor)]
+    changes = _CHANGES.get(op.name, [])
+    if tensors and tensors[0].dtype in (torch.float16, torch.bfloat16):
+        changes = changes or _CHANGES_IN_16_BITS.get(op.family, [])
+    if op.family == "multinomial" and arguments["replacement"] and arguments["num_samples"] > 1:
+        return False  # That one draws no exponentials.
+
+    def rule(release: _releases.Release) -> list[bool]:
+        return [release >= change for change in changes]
+
+    ours = _releases.agreed(generator, f"the host's {op.family}", rule)
+    return ours != rule(_releases.parsed(_releases.INSTALLED))
+
+
+class AsInRelease(TorchDispatchMode):
+    """Runs one of the host's ops, and refuses those of its parts that the release has changed."""
+
+    def __init__(self, generator: Generator) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._generator = generator
+
+    def __torch_dispatch__(
+        self, func: Any, types: Iterable[type], args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        kwargs, release = kwargs or {}, self._generator.torch
+        if (op := random_op(func)) is None:
+            return func(*args, **kwargs)
+        if types:
+            return NotImplemented  # The subclass runs first, and its plain tensors come back here.
+        if op.composite is not None:
+            with self:
+                return op.composite(*args, **kwargs)
+        if not _differs(self._generator, op, op.by_name(args, kwargs)):
+            return func(*args, **kwargs)
+        raise NotImplementedError(
+            f"the host's {op.name} of PyTorch {release} differs from the installed one's; install "
+            "that release"
+        )
