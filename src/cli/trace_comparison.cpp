@@ -18,7 +18,7 @@ namespace {
 constexpr const char* input_address = "input_address";
 
 constexpr Cause causes[] = {
-    {"generator", "only one run draws from a torch.Generator of its own here"},
+    {"generator", "only one run draws on the GPU here, or from a torch.Generator of its own"},
     {"seed", "the generators were seeded differently"},
     {"distribution", "the runs make different ops here, so one has an op that the other lacks"},
     {"op", "the runs make different ops here, so one has an op that the other lacks"},

@@ -83,6 +83,10 @@ def test_the_hosts_truncation_follows_the_named_release():
 
 def test_a_host_draw_that_the_installed_release_makes_differently_raises(install):
     install("2.14")
+    with replay("a100", "2.6"):
+        torch.randint(2**28 - 1, (3,))
+        with pytest.raises(NotImplementedError, match="random_"):
+            torch.randint(2**28, (3,))
     with replay("a100", "2.11"):
         torch.randn(64)
         with pytest.raises(NotImplementedError, match=r"normal_ of PyTorch 2\.11"):

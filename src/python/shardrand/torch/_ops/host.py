@@ -35,6 +35,12 @@ def _differs(generator: Generator, op: RandomOp, arguments: dict[str, Any]) -> b
         changes = changes or _CHANGES_IN_16_BITS.get(op.family, [])
     if op.family == "multinomial" and arguments["replacement"] and arguments["num_samples"] > 1:
         return False  # That one draws no exponentials.
+    if (
+        arguments.get("to")
+        and op.family == "random_"
+        and arguments["to"] - arguments.get("from", 0) < 2**28
+    ):
+        return False
 
     def rule(release: _releases.Release) -> list[bool]:
         return [release >= change for change in changes]
@@ -64,6 +70,6 @@ class AsInRelease(TorchDispatchMode):
         if not _differs(self._generator, op, op.by_name(args, kwargs)):
             return func(*args, **kwargs)
         raise NotImplementedError(
-            f"the host's {op.name} of PyTorch {release} differs from the installed one's; install "
-            "that release"
+            f"the host's {op.name} of PyTorch {release} differs from the installed one's; "
+            'torch="installed" follows that one'
         )
