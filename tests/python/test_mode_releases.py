@@ -1,8 +1,11 @@
 """What happens when the release that a program follows is not the one that is installed."""
 
+import platform
 import runpy
 import statistics
+import zlib
 
+import numpy as np
 import oracle
 import pytest
 import torch
@@ -81,13 +84,47 @@ def test_the_hosts_truncation_follows_the_named_release():
     assert_allclose(weight, [normal.inv_cdf(low + (high - low) * u) for u in uniforms], atol=2e-6)
 
 
-def test_a_host_draw_that_the_installed_release_makes_differently_raises(install):
-    install("2.14")
+def host_program():
+    torch.manual_seed(42)
+    half = torch.ones(37, dtype=torch.half)
+    return [
+        torch.randn(65536, dtype=torch.bfloat16),
+        torch.rand(5, 7, dtype=torch.half),
+        torch.randn(3),
+        nn.Linear(8, 8, dtype=torch.bfloat16).weight,
+        torch.normal(half, 2.0),
+        nn.init.trunc_normal_(half.bfloat16()),
+        torch.randn_like(half, generator=torch.Generator().manual_seed(1)),
+        torch.rand(3),
+    ]
+
+
+def checksums(tensors):
+    return [zlib.crc32(x.detach().view(torch.uint8).numpy().tobytes()) for x in tensors]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the checksums are an x86's")
+def test_the_hosts_draws_follow_the_named_release():
+    """The checksums are those of PyTorch 2.11.0 itself."""
+    with replay("a100", "2.11") as generator:
+        assert checksums(host_program()) == [
+            3944443817,
+            1470819604,
+            444486284,
+            1527303919,
+            3246576712,
+            956190059,
+            93030544,
+            3434335447,
+        ]
+    assert generator.get_offset() == 0
+
+
+def test_the_host_before_2_7():
+    """An integer then took one word of the Mersenne Twister up to a range of 2^32."""
+    words = np.random.RandomState(1).randint(2**32, size=3, dtype=np.uint32)
     with replay("a100", "2.6"):
-        torch.randint(2**28 - 1, (3,))
-        with pytest.raises(NotImplementedError, match="random_"):
-            torch.randint(2**28, (3,))
-    with replay("a100", "2.11"):
-        torch.randn(64)
-        with pytest.raises(NotImplementedError, match=r"normal_ of PyTorch 2\.11"):
-            torch.randn(64, dtype=torch.bfloat16)
+        torch.manual_seed(1)
+        assert_array_equal(torch.randint(2**30, (3,)), words % 2**30)
+        with pytest.raises(NotImplementedError, match="multinomial"):
+            torch.ones(3).multinomial(1)

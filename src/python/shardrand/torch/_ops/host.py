@@ -1,14 +1,21 @@
-"""Finds the host's draws that differ between the generator's release and the installed one."""
+"""Makes the host's draws follow the generator's release, where the installed one's differ."""
 
+import platform
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from ..._distribution_base import Distribution
 from ..._generator import Generator
+from ..._host import HostGenerator
 from .. import _releases
+from .._host_watch import HOST
 from .random_ops import RandomOp, random_op
+
+_CPU: Any = "arm" if platform.machine() in ("aarch64", "arm64") else "x86"
 
 _WIDE_INTEGERS = _LEFT_ONEMKL = (2, 7)
 
@@ -49,8 +56,22 @@ def _differs(generator: Generator, op: RandomOp, arguments: dict[str, Any]) -> b
     return ours != rule(_releases.parsed(_releases.INSTALLED))
 
 
+@dataclass
+class _HostFiller:
+    """A Filler for the kernels that only fill. It moves one of PyTorch's generators."""
+
+    release: str
+    generator: torch.Generator
+
+    def fill(self, out: torch.Tensor, distribution: Distribution) -> torch.Tensor:
+        ours = HostGenerator(0, cpu=_CPU, torch=self.release).set_state(self.generator.get_state())
+        ours.fill(distribution, out.detach())
+        self.generator.set_state(torch.from_numpy(ours.get_state()))
+        return out
+
+
 class AsInRelease(TorchDispatchMode):
-    """Runs one of the host's ops, and refuses those of its parts that the release has changed."""
+    """Runs one of the host's ops, and replaces those of its parts that the release has changed."""
 
     def __init__(self, generator: Generator) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -69,7 +90,7 @@ class AsInRelease(TorchDispatchMode):
                 return op.composite(*args, **kwargs)
         if not _differs(self._generator, op, op.by_name(args, kwargs)):
             return func(*args, **kwargs)
-        raise NotImplementedError(
-            f"the host's {op.name} of PyTorch {release} differs from the installed one's; "
-            'torch="installed" follows that one'
-        )
+        if op.kernel is None or op.family == "multinomial":
+            raise NotImplementedError(f"shardrand lacks the host's {op.name} of PyTorch {release}")
+        filler = _HostFiller(release, kwargs.pop("generator", None) or HOST)
+        return op.kernel(filler, *args, **kwargs)

@@ -8,7 +8,6 @@ import torch
 from ... import keys
 from ..._distributions import Normal, Uniform
 from .filler import Filler
-from .tensors import write_draw
 
 aten = torch.ops.aten
 
@@ -18,7 +17,7 @@ def _keyed(name: str, kind: type[Uniform | Normal]) -> Callable[..., Any]:
         if not out.is_cpu or out.numel() == 0:
             return getattr(aten, name)(out, key, *parameters)
         draw = keys.draw(key.numpy(), kind(*parameters), tuple(out.shape), dtype=out.dtype)
-        write_draw(draw._native, out)
+        draw.fill(out.detach(), threads=torch.get_num_threads())
         return out
 
     return kernel
