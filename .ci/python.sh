@@ -78,7 +78,8 @@ test_installed() (
     "$python" -c "$packages" >"$("$clean" -c "$packages")/tools.pth" &&
     "$clean" -m pytest -q -p no:cacheprovider "${@:2}" &&
     { [ ! -e "$reference/check_streams.py" ] || "$clean" -B "$reference/check_streams.py"; } &&
-    { [ ! -e "$reference/check_host.py" ] || "$clean" -B "$reference/check_host.py"; }
+    { [ ! -e "$reference/check_host.py" ] || "$clean" -B "$reference/check_host.py"; } &&
+    { [ ! -e "$reference/check_ops.py" ] || "$clean" -B "$reference/check_ops.py" "$reference/ops.jsonl"; }
 )
 
 test_python() {

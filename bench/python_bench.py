@@ -3,11 +3,11 @@
 import argparse
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -34,6 +34,32 @@ def repeated(make: Callable[[int], object], size: int) -> Callable[[], None]:
             make(size)
 
     return run
+
+
+def sampler_cases(generator: shardrand.Generator) -> Iterator[Case]:
+    """Each op that reads tensors, beside PyTorch's. Both allocate their results."""
+
+    def ours(op: Any, *inputs: torch.Tensor) -> object:
+        draw = generator.draw(op, inputs[0].shape)
+        return draw.fill(torch.empty_like(inputs[0]), *inputs, threads=1)
+
+    def rrelu(input: torch.Tensor) -> object:
+        return torch.rrelu(input, training=True)
+
+    table: list[tuple[Any, ...]] = [
+        *((f"poisson-{rate}", shardrand.Poisson(), torch.poisson, rate) for rate in (4, 30, 500)),
+        *((f"gamma-{a}", shardrand.StandardGamma(), torch._standard_gamma, a) for a in (0.5, 3)),
+        *((f"binomial-{n}", shardrand.Binomial(), torch.binomial, n, 0.3) for n in (10, 1000)),
+        ("rrelu", shardrand.RReluNoise(), rrelu, -1),
+    ]
+    for name, op, theirs, *values in table:
+        inputs = [torch.full((SMALL,), float(value)) for value in values]
+        yield Case(f"python/{name}/float32/{SMALL}/1", SMALL, partial(ours, op, *inputs))
+        yield Case(f"torch/{name}/float32/{SMALL}/1", SMALL, partial(theirs, *inputs))
+    weights, name = torch.rand(SMALL), f"replacement/float32/{SMALL}/1"
+    rows = weights.view(16, -1), 1024, True
+    yield Case(f"python/{name}", SMALL, partial(generator.multinomial, *rows, threads=1))
+    yield Case(f"torch/{name}", SMALL, partial(torch.multinomial, *rows))
 
 
 def all_cases() -> list[Case]:
@@ -67,6 +93,7 @@ def all_cases() -> list[Case]:
         case("torch/bernoulli-of-tensor", floats, lambda out: out.bernoulli_(chances)),
         case("torch/multinomial", chances, lambda weights: weights.view(128, -1).multinomial(1)),
         case("torch/randperm", longs[: 2**20], lambda out: torch.randperm(len(out), out=out)),
+        *sampler_cases(generator),
     ]
 
 

@@ -64,6 +64,8 @@ def beside_torch() -> list[Comparison]:
         *((name, "float64", LARGE) for name in ["randn", "exponential"]),
         ("randperm", "int64", 2**20),
     ]
+    samplers = ["poisson-4", "poisson-30", "poisson-500", "gamma-0.5", "gamma-3"]
+    samplers += ["binomial-10", "binomial-1000", "rrelu", "replacement"]
     mask = case("cpu/dropout-mask", "bool"), case("torch/dropout-mask")
     return [
         *(
@@ -76,6 +78,15 @@ def beside_torch() -> list[Comparison]:
             for name, dtype, size in rows
         ),
         Comparison("`dropout-mask`, 2^24", *mask, "PyTorch, whole dropout"),
+        *(
+            Comparison(
+                f"`{name}` from Python, float32, 2^16",
+                case(f"python/{name}", "float32", SMALL),
+                case(f"torch/{name}", "float32", SMALL),
+                "PyTorch",
+            )
+            for name in samplers
+        ),
     ]
 
 

@@ -6,6 +6,7 @@
 
 #include "shardrand/detail/backends/cpu.hpp"
 #include "shardrand/detail/torch/multinomial.hpp"
+#include "shardrand/detail/torch/replacement.hpp"
 #include "shardrand/fill.hpp"
 #include "shardrand/keys.hpp"
 
@@ -34,13 +35,30 @@ inline void sample(const Cpu& cpu, const ConstView& weights, const std::vector<P
                 out);
 }
 
+inline void sample_with_replacement(const Cpu& cpu, Generator& generator, const ConstView& weights,
+                                    const View& out, bool deterministic) {
+  const DefaultFloatEnvironment environment;
+  visit_floating_type(weights.dtype(), [&](auto tag) {
+    SamplerWithReplacement<typename decltype(tag)::Type> sampler(weights, out, generator.profile(),
+                                                                 deterministic);
+    advanced(generator.offset(), sampler.increment());
+    sampler.sample(philox_state_of(generator),
+                   [&](const Plan& plan, const View& uniforms) { run(cpu, plan, {}, uniforms); });
+    generator.reserve(sampler.increment());
+  });
+}
+
 }  // namespace detail
 
 /// `torch.multinomial` of one row of weights, or of a matrix of rows. `out` is int64, and the
-/// length of its rows is the number of samples. Several samples with replacement are refused.
+/// length of its rows is the number of samples. `deterministic` stands for
+/// `torch.use_deterministic_algorithms(True)`, which bears on one row sampled with replacement.
 inline void multinomial(const Cpu& cpu, Generator& generator, const ConstView& weights,
-                        const View& out, bool replacement = false) {
+                        const View& out, bool replacement = false, bool deterministic = false) {
   detail::require_multinomial(weights, out, replacement);
+  if (replacement && out.shape().end()[-1] > 1) {
+    return detail::sample_with_replacement(cpu, generator, weights, out, deterministic);
+  }
   const Strides strides =
       detail::strides_like(weights.shape(), detail::unflipped(weights.strides()));
   Generator moved = generator;

@@ -52,6 +52,23 @@ struct Bernoulli {
 /// row-major order. Floating, integer and bool dtypes.
 struct TensorBernoulli {};
 
+/// `torch.poisson`, whose `fill` takes the rates. Floating dtypes, like the next three.
+struct Poisson {};
+
+/// `torch._standard_gamma`, whose `fill` takes the concentrations.
+struct StandardGamma {};
+
+/// `torch.binomial`, whose `fill` takes the counts and the probabilities. An element depends on the
+/// inputs of up to 7 before it, so a slice or shard must hold whole groups of 1024 elements.
+struct Binomial {};
+
+/// What `rrelu` multiplies by in training. Its `fill` takes the input, and writes a random slope
+/// where that is 0 or less, and 1 elsewhere.
+struct RReluNoise {
+  double lower = 1.0 / 8;
+  double upper = 1.0 / 3;
+};
+
 /// `randint` and `random_(low, high)`: integers in [low, high). With `std::nullopt` for `high`, up
 /// to and including the largest that the dtype counts to. Floating, integer and bool dtypes.
 struct RandInt {

@@ -12,6 +12,7 @@
 #include "shardrand/detail/torch/planning.hpp"
 #include "shardrand/detail/torch/randperm.hpp"
 #include "shardrand/detail/torch/real_rules.hpp"
+#include "shardrand/detail/torch/tensor_rules.hpp"
 #include "shardrand/distributions.hpp"
 #include "shardrand/draw.hpp"
 #include "shardrand/profile.hpp"

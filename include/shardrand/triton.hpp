@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "shardrand/detail/values/scalar.hpp"
+#include "shardrand/detail/values/cuda_math.hpp"
 #include "shardrand/philox.hpp"
 
 // The random functions of `triton.language`, as in Triton 3.4 and later, for the host and for
@@ -30,7 +30,7 @@ SHARDRAND_HOST_DEVICE inline float triton_uniform(std::uint32_t word) {
 /// Cosine first.
 SHARDRAND_HOST_DEVICE inline Pair<float> triton_normals(std::uint32_t first, std::uint32_t second) {
   const float radius = scalar::nvidia_sqrt(-2 * scalar::log(maximum(triton_uniform(first), 1e-7F)));
-  const Pair<float> direction = scalar::sincos<float>(0x1.921fb6p+2F * triton_uniform(second));
+  const Pair<float> direction = cuda_math::sincos(0x1.921fb6p+2F * triton_uniform(second));
   return {scalar::fma(radius, direction.second, -0.0F),
           scalar::fma(radius, direction.first, -0.0F)};
 }
@@ -64,7 +64,7 @@ SHARDRAND_HOST_DEVICE float rand(Seed seed, Offset offset) {
   return detail::triton_uniform(randint(seed, offset));
 }
 
-/// The same bits everywhere, and within 2e-6 of Triton's.
+/// Triton's bits on an NVIDIA GPU, wherever this runs.
 template <class Seed, class Offset>
 SHARDRAND_HOST_DEVICE Floats randn4x(Seed seed, Offset offset) {
   const Block words = randint4x(seed, offset);

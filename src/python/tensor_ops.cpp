@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -32,7 +33,15 @@ void bind_tensor_ops(nb::module_& module) {
         });
       },
       WithoutGil());
-  module.def("multinomial", &sample<Generator&, bool>, WithoutGil());
+  module.def(
+      "erfinv",
+      [](const nb::ndarray<float, nb::c_contig, nb::device::cpu>& values) {
+        const detail::DefaultFloatEnvironment environment;
+        std::transform(values.data(), values.data() + values.size(), values.data(),
+                       detail::cuda_math::erfinv);
+      },
+      WithoutGil());
+  module.def("multinomial", &sample<Generator&, bool, bool>, WithoutGil());
   module.def("multinomial_by_row", &sample<const std::vector<Generator*>&>, WithoutGil());
   module.def("multinomial_of_noise", &sample<const Draw&>, WithoutGil());
   module.def(

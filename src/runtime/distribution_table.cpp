@@ -96,7 +96,13 @@ const std::vector<DistributionRow>& distribution_table() {
 
 const std::vector<DistributionRow>& tensor_op_table() {
   static const std::vector<DistributionRow> table = {
-      row(TensorBernoulli{}, "", DType::float32, "")};
+      row(TensorBernoulli{}, "", DType::float32, ""),
+      row(Poisson{}, "", DType::float32, ""),
+      row(StandardGamma{}, "", DType::float32, ""),
+      row(Binomial{}, "", DType::float32, ""),
+      row(RReluNoise{}, "", DType::float32, "", field(&RReluNoise::lower, "lower", ""),
+          field(&RReluNoise::upper, "upper", "")),
+  };
   return table;
 }
 

@@ -104,7 +104,7 @@ TEST(Multinomial, RefusesInPyTorchsWordsAndMovesNothing) {
     EXPECT_REFUSED(run({1, 1, bad, 1}, {2, 1}), "weights", "either `inf`, `nan` or element < 0");
   }
   EXPECT_REFUSED(run({1, 1, 0, -0.0F}, {2, 1}), "weights", "(sum of probabilities <= 0) in row 1");
-  EXPECT_REFUSED(run({1, 1, 1, 1}, {1, 2}, true), "replacement", "multinomial");
+  EXPECT_REFUSED(run({1, -1, 1, 1}, {1, 2}, true), "weights", "element < 0");
   EXPECT_REFUSED(sample(generator, std::vector<float>{1, 1}, 1, 3), "num_samples", "n_sample >");
   EXPECT_REFUSED(sample(generator, std::vector<float>{1, 1}, 1, 0), "num_samples", "<= 0");
   EXPECT_REFUSED(sample(generator, std::vector<int>{1, 1}, 1, 1), "dtype");

@@ -9,7 +9,7 @@
 
 #ifndef SHARDRAND_SPECIAL_FUNCTIONS
 #define SHARDRAND_SPECIAL_FUNCTIONS
-enum class Function : std::uint8_t { log2, exp2, reciprocal, sqrt, wide_reciprocal };
+enum class Function : std::uint8_t { log2, exp2, reciprocal, sqrt, rsqrt, wide_reciprocal };
 #endif
 
 #undef HWY_TARGET_INCLUDE
@@ -32,6 +32,7 @@ void apply(Function function, std::uint32_t* words, std::size_t count) {
       case Function::exp2: store(to_bits(nvidia_exp2(to_float(x) * 0x1p-23F)), words); break;
       case Function::reciprocal: store(to_bits(nvidia_reciprocal(from_bits(x))), words); break;
       case Function::sqrt: store(to_bits(nvidia_sqrt(from_bits(x))), words); break;
+      case Function::rsqrt: store(to_bits(nvidia_rsqrt(from_bits(x))), words); break;
       case Function::wide_reciprocal:
         store(high_words(to_bits(nvidia_reciprocal(from_bits(widen(x) << 32)))), words);
     }
@@ -83,6 +84,12 @@ TEST(NvidiaFunctions, SqrtOfAnRtx4090) {
 TEST(NvidiaFunctions, WideReciprocalOfAnRtx4070) {
   expect_capture(Function::wide_reciprocal, 0x3FF00000, 1 << 20,
                  "4b54abfb3f30c97d2f8f049d5ae9a65019f5d8406fa67c7264ce9c4ea601fad2");
+}
+
+// This hash has the same source.
+TEST(NvidiaFunctions, ReciprocalRootOfAnRtx4070) {
+  expect_capture(Function::rsqrt, 0x3F800000, 1 << 24,
+                 "218fc04d271773269367dedf4cff9ff719081b1218c3d67d248d8d6126040246");
 }
 
 }  // namespace

@@ -83,7 +83,9 @@ def fills(monkeypatch: pytest.MonkeyPatch) -> list[tuple[int | None, int]]:
     """The device and stream of each fill, which stops at the extension's door."""
     calls: list[tuple[int | None, int]] = []
     monkeypatch.setattr(
-        sr._core.Draw, "fill", lambda _, to, threads, stream: calls.append((to.device, stream))
+        sr._core.Draw,
+        "fill",
+        lambda _, to, threads, stream, inputs: calls.append((to.device, stream)),
     )
     return calls
 

@@ -143,7 +143,9 @@ def test_a_cuda_tensor_goes_to_its_devices_current_stream(gen, monkeypatch):
     monkeypatch.setattr(torch.cuda, "current_stream", streams.get)
     calls = []
     monkeypatch.setattr(
-        sr._core.Draw, "fill", lambda _, to, threads, stream: calls.append((to.on_host, stream))
+        sr._core.Draw,
+        "fill",
+        lambda _, to, threads, stream, inputs: calls.append((to.on_host, stream)),
     )
     tensor = torch.zeros(2, 2).as_subclass(ClaimsToBeOnCuda)
     gen.fill(sr.Uniform(), tensor)

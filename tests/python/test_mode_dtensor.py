@@ -159,7 +159,7 @@ def test_a_shard_of_bernoulli_needs_no_memory_for_the_whole(gen):
     # The whole has 2^34 elements, and rank 0 of 2^20 holds the first 2^14.
     p = torch.linspace(0, 1, 2**14)
     shard = sr.Shard((2**34,), (2**20,), [Shard(0)], 0)
-    draw = gen.draw(sr.TensorBernoulli(), (2**34,), "float32").shard(shard)
+    draw = gen.draw(sr.TensorBernoulli(), (2**34,), dtype="float32").shard(shard)
     assert_array_equal(draw.numpy(p), oracle.flips(42, p.numpy()))
 
 

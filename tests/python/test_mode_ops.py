@@ -255,12 +255,7 @@ HALVES = torch.full((2, 2, 4, 4), 0.5)
 @pytest.mark.parametrize(
     ("op", "name"),
     [
-        (lambda: torch.poisson(HALVES), "aten::poisson"),
-        (lambda: torch.multinomial(HALVES[0, 0], 2, replacement=True), "with replacement"),
-        (lambda: torch.binomial(HALVES, HALVES), "aten::binomial"),
-        (lambda: torch.distributions.Gamma(1.0, 1.0).sample(), "aten::_standard_gamma"),
         (lambda: F.dropout(torch.nested.nested_tensor([*HALVES], layout=torch.jagged)), "nested"),
-        (lambda: F.rrelu(HALVES, training=True), "aten::rrelu_with_noise"),
         (
             lambda: F.fractional_max_pool2d(
                 HALVES.half(), 2, 2, _random_samples=HALVES[..., :2, 0].half()

@@ -40,14 +40,13 @@ def test_advancing_on_meta_is_an_opt_in(gen, twin):
         F.dropout(torch.randn(1000, 1000, dtype=torch.float64))
         torch.normal(0.0, torch.ones(3))
         torch.randperm(50)
+        torch.poisson(torch.ones(3))
         torch.bernoulli(torch.rand(3))
         torch.ones(2, 5).multinomial(2)
         F.scaled_dot_product_attention(*[torch.ones(1, 2, 3, 4)] * 3, dropout_p=0.5)
 
     with mode(gen, attention="flash", advance_on_meta=True), torch.device("meta"):
         program()
-        with pytest.raises(NotImplementedError, match="poisson"):
-            torch.poisson(torch.ones(3))
     with mode(twin, attention="flash"):
         program()
     assert gen.get_offset() == twin.get_offset() > 0

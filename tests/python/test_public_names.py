@@ -9,9 +9,10 @@ import torch
 import shardrand as sr
 
 NAMES = {
-    sr: """AttentionMask Bernoulli Bits Cauchy Draw DropoutMask Exponential Generator Geometric
-        HostGenerator LogNormal Match Normal Overlap RandInt Random Shard Uniform gpus identify
-        keys multinomial overlaps torch triton""",
+    sr: """AttentionMask Bernoulli Binomial Bits Cauchy Draw DropoutMask Exponential Generator
+        Geometric HostGenerator LogNormal Match Normal Overlap Poisson RReluNoise RandInt Random
+        Shard StandardGamma TensorBernoulli Uniform gpus identify keys multinomial overlaps torch
+        triton""",
     sr.keys: "bits draw fold_in key multinomial normal randint split uniform",
     sr.triton: "rand rand4x randint randint4x randn randn4x",
     sr.torch: "Generator mode on_gpu pause record replay",
@@ -47,6 +48,7 @@ def test_distributions_keep_pytorchs_parameters():
         sr.DropoutMask: {"p": 0.5, "input_address": 0},
         sr.AttentionMask: {"p": required, "kernel": required},
         sr.Bits: {},
+        sr.RReluNoise: {"lower": 1 / 8, "upper": 1 / 3},
     }.items():
         parameters = inspect.signature(distribution).parameters.values()
         assert [(one.name, one.default) for one in parameters] == list(defaults.items())

@@ -55,7 +55,9 @@ def test_every_check_passes(card, capsys):
 
 
 def test_every_distribution_has_a_check():
-    checked = {type(sampler.distribution) for sampler in cases.SAMPLERS.values()}
+    checked = {
+        type(sampler.distribution or sampler.tensor_op) for sampler in cases.SAMPLERS.values()
+    }
     assert {kind.__name__ for kind in checked} >= set(sr._distributions.__all__)
 
 

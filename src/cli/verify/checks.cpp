@@ -14,7 +14,14 @@ std::vector<Check> checks_for(instruments::Device& device) {
     checks.push_back({"kernels/" + std::string(sampler.name),
                       [&] { return KernelCheck(device, sampler).run(); }});
   }
-  checks.push_back({"bernoulli-of-tensor", [&] { return check_bernoulli(device); }});
+  const auto add_tensor_op = [&](const char* name, auto op, const std::vector<float>& highest) {
+    checks.push_back({name, [=, &device] { return check_tensor_op(device, op, highest); }});
+  };
+  add_tensor_op("bernoulli-of-tensor", TensorBernoulli{}, {1});
+  add_tensor_op("poisson", Poisson{}, {6000});
+  add_tensor_op("gamma", StandardGamma{}, {5});
+  add_tensor_op("binomial", Binomial{}, {400, 1});
+  add_tensor_op("rrelu", RReluNoise{}, {-1});
   if (!device.facts().gpu) {
     checks.push_back({"multinomial", check_multinomial});
     checks.push_back({"triton", check_triton});

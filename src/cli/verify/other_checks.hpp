@@ -17,22 +17,31 @@ inline Generator verified_generator() {
   return {Gpu::named("nvidia:2:512"), State{7, (1ULL << 34) - 8}};
 }
 
-inline std::string check_bernoulli(instruments::Device& device) {
-  const Shape shape{301, 1003};
-  std::vector<float> p(1003);
-  for (std::size_t i = 0; i < p.size(); ++i) p[i] = static_cast<float>(i) / 1002;
-  const std::shared_ptr<void> p_on_device = device.allocate(p.size() * sizeof(float));
-  device.write(p_on_device.get(), p.data(), p.size() * sizeof(float));
-  for (const DType dtype : {DType::boolean, DType::bfloat16, DType::float32, DType::float64}) {
-    const Draw alike = verified_generator().draw(Bernoulli{}, dtype, shape);
-    const Output out(device, alike);
-    Generator generator = verified_generator();
-    shardrand::bernoulli(device.backend(), generator,
-                         {p_on_device.get(), DType::float32, {p.size()}, {1}}, out.view());
-    Bytes expected(bytes_of(alike));
-    generator = verified_generator();
-    bernoulli(Serial{}, generator, View{p}, {expected.data(), dtype, shape});
-    if (const auto difference = first_difference(alike, out.read(), expected, Agreement::exact)) {
+/// Each input rises along a row, from 0 to its number in `highest`.
+template <class Op>
+std::string check_tensor_op(instruments::Device& device, const Op& op,
+                            const std::vector<float>& highest) {
+  constexpr std::size_t width = 1003;
+  std::vector<float> rows;
+  for (const float last : highest) {
+    for (std::size_t i = 0; i < width; ++i) {
+      const float share = static_cast<float>(i) / (width - 1);
+      rows.push_back(last * share * share);
+    }
+  }
+  const std::shared_ptr<void> on_device = device.allocate(rows.size() * sizeof(float));
+  device.write(on_device.get(), rows.data(), rows.size() * sizeof(float));
+  const auto fill_from = [&](const auto& backend, const Draw& draw, float* data, const View& out) {
+    if (highest.size() == 1) return shardrand::fill(backend, draw, {data, {width}}, out);
+    shardrand::fill(backend, draw, {data, {width}}, {data + width, {width}}, out);
+  };
+  for (const DType dtype : {DType::float16, DType::bfloat16, DType::float32, DType::float64}) {
+    const Draw draw = verified_generator().draw(op, dtype, {41, width});
+    const Output out(device, draw);
+    fill_from(device.backend(), draw, static_cast<float*>(on_device.get()), out.view());
+    Bytes expected(bytes_of(draw));
+    fill_from(Serial{}, draw, rows.data(), {expected.data(), dtype, draw.shape()});
+    if (const auto difference = first_difference(draw, out.read(), expected, Agreement::exact)) {
       fail("in {}, {}", to_string(dtype), *difference);
     }
   }

@@ -10,6 +10,22 @@ namespace {
 
 constexpr Index elements_per_task = 1 << 15;
 
+#if defined(__x86_64__) && !defined(_WIN32)
+template <class Work>
+[[gnu::target("avx2,fma"), gnu::flatten]] void on_avx2(const Work& work) {
+  work();
+}
+#endif
+
+/// Code for the oldest x86 calls the C library for each fused multiply-add.
+template <class Work>
+void with_fma_instructions(const Work& work) {
+#if defined(__x86_64__) && !defined(_WIN32)
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return on_avx2(work);
+#endif
+  work();
+}
+
 template <class Op>
 void run_bound(int threads, const Plan& plan, const BoundTensorOp<Op>& op) {
   const Index tasks = ceil_div(op.size(), elements_per_task);
@@ -24,12 +40,13 @@ void run_bound(int threads, const Plan& plan, const BoundTensorOp<Op>& op) {
     // The sampler's values come from the SIMD passes.
     for_each_buffer(threads, plan, [&](const Buffer& buffer) {
       if (buffer.elements == nullptr) return void(op.apply(buffer.first, buffer.end));
-      op.apply(buffer.first, buffer.end,
-               reinterpret_cast<const typename Op::Sampler::Value*>(buffer.elements));
+      const auto* values = reinterpret_cast<const typename Op::Sampler::Value*>(buffer.elements);
+      with_fma_instructions([&] { op.apply(buffer.first, buffer.end, values); });
     });
   } else {
-    run_in_parallel(threads, tasks,
-                    [&](Index task) { op.apply(task * elements_per_task, end_of(task)); });
+    run_in_parallel(threads, tasks, [&](Index task) {
+      with_fma_instructions([&] { op.apply(task * elements_per_task, end_of(task)); });
+    });
   }
 }
 

@@ -122,6 +122,12 @@ struct FastRoot : OfSquares {
 #endif
 };
 
+struct ReciprocalRoot : OfSquares {
+  static constexpr const char* name = "reciprocal-root";
+  SHARDRAND_HOST_DEVICE static float model(float x) { return scalar::nvidia_rsqrt(x); }
+  SHARDRAND_HARDWARE(::rsqrtf(x))
+};
+
 /// It reads and writes 20 bits of fraction, so floats hold all of its arguments and results.
 struct WideReciprocal {
   static constexpr const char* name = "wide-reciprocal";
@@ -142,8 +148,9 @@ struct WideReciprocal {
 
 #undef SHARDRAND_HARDWARE
 
-using SpecialFunctions = TypeList<Sine, Cosine, Logarithm, Radius, ShortRadius, FastLogarithm,
-                                  FastExponential, FastTangent, FastRoot, WideReciprocal>;
+using SpecialFunctions =
+    TypeList<Sine, Cosine, Logarithm, Radius, ShortRadius, FastLogarithm, FastExponential,
+             FastTangent, FastRoot, ReciprocalRoot, WideReciprocal>;
 
 /// Each thread reports on its own share of the inputs. `Unit` calls the hardware.
 template <class Function, class Unit>

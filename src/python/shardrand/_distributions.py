@@ -66,6 +66,29 @@ class TensorBernoulli(Distribution):
 
 
 @dataclass(frozen=True)
+class Poisson(Distribution):
+    """`torch.poisson`. Its draw's `fill` takes the rates."""
+
+
+@dataclass(frozen=True)
+class StandardGamma(Distribution):
+    """`torch._standard_gamma`. Its draw's `fill` takes the concentrations."""
+
+
+@dataclass(frozen=True)
+class Binomial(Distribution):
+    """`torch.binomial`. Its draw's `fill` takes the counts and the probabilities."""
+
+
+@dataclass(frozen=True)
+class RReluNoise(Distribution):
+    """What `rrelu` multiplies by in training. Its draw's `fill` takes the input."""
+
+    lower: float = DEFAULT
+    upper: float = DEFAULT
+
+
+@dataclass(frozen=True)
 class RandInt(Distribution):
     """`randint` and `random_(low, high)`. With None for `high`, as far as the dtype counts."""
 

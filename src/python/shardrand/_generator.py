@@ -113,14 +113,28 @@ class Generator(GeneratorBase[_core.Generator]):
         return out
 
     def multinomial(
-        self, weights: object, num_samples: int = 1, replacement: bool = False, *, threads: int = 0
+        self,
+        weights: object,
+        num_samples: int = 1,
+        replacement: bool = False,
+        *,
+        deterministic: bool = False,
+        threads: int = 0,
     ) -> NDArray[np.int64]:
-        """`torch.multinomial` of a row of weights in CPU memory, or of a matrix of rows. Several
-        samples with replacement are refused."""
+        """`torch.multinomial` of a row of weights in CPU memory, or of a matrix of rows.
+        `deterministic` stands for `torch.use_deterministic_algorithms(True)`, which bears on one
+        row sampled with replacement."""
         prepared = _multinomial.prepare(weights, num_samples)
         limit = _memory.thread_limit(threads)
         with self._moving() as native:
-            _core.multinomial(native, prepared.weights, prepared.out, limit, bool(replacement))
+            _core.multinomial(
+                native,
+                prepared.weights,
+                prepared.out,
+                limit,
+                bool(replacement),
+                bool(deterministic),
+            )
         return prepared.samples
 
     def __repr__(self) -> str:

@@ -1,7 +1,7 @@
 """The random functions of `triton.language`, as in Triton 3.4 and later.
 
 Each result has the shape of `offsets`. As in Triton, their dtype counts: a negative offset of up to
-32 bits is not widened by its sign. Integers and uniforms are exact, and normals are within 2e-6.
+32 bits is not widened by its sign. The values are those of an NVIDIA GPU.
 """
 
 from collections.abc import Callable

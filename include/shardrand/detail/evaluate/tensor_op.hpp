@@ -20,6 +20,7 @@ class BoundTensorOp {
   using Real = typename Function::Real;
   static constexpr int inputs = static_cast<int>(std::size(Function::inputs));
   using Layout = LayoutOfViews<1 + inputs>;
+  static constexpr bool shares_engines = Function::takes_engine && Mapping::places > 1;
 
  public:
   /// A GPU's thread takes the elements that share a block.
@@ -40,6 +41,7 @@ class BoundTensorOp {
         out_(out.data()),
         out_dtype_(out.dtype()) {
     for (int i = 0; i < inputs; ++i) inputs_[i] = {views[i].data(), views[i].dtype()};
+    if constexpr (shares_engines) require_whole_groups();
   }
 
   [[nodiscard]] SHARDRAND_HOST_DEVICE Index size() const { return layout_.size(); }
@@ -70,15 +72,19 @@ class BoundTensorOp {
   /// accepted. It reads state tensors, so it must run where they live.
   SHARDRAND_HOST_DEVICE bool apply(Index first,
                                    Index end) const {  // NOLINT(modernize-use-nodiscard)
-    bool is_accepted = true;
     Finder finder{sections_.at(layout_.element(first).index)};
-    for_each_batch(first, end, [&](const Batch& batch) {
-      is_accepted = is_accepted && batch.is_accepted();
-      if (is_accepted)
+    if constexpr (shares_engines) {
+      return apply_to_threads(first, end, finder);
+    } else {
+      bool is_accepted = true;
+      for_each_batch(first, end, [&](const Batch& batch) {
+        is_accepted = is_accepted && batch.is_accepted();
+        if (!is_accepted) return;
         write(batch,
               [&](int i) { return random_at(batch.run.index + static_cast<Index>(i), finder); });
-    });
-    return is_accepted;
+      });
+      return is_accepted;
+    }
   }
 
  private:
@@ -140,6 +146,45 @@ class BoundTensorOp {
       visit(batch);
       first += static_cast<Index>(batch.count);
     }
+  }
+
+  /// An element continues the words of those before it in its thread, so it needs their inputs.
+  void require_whole_groups() const {
+    for (Index first = 0; first < size(); first += Mapping::group) {
+      const Index last = minimum<Index>(first + Mapping::group, size()) - 1;
+      const Index index = layout_.element(first).index;
+      if (index % Mapping::group == 0 && layout_.element(last).index - index == last - first)
+        continue;
+      refuse("draw", "expected a part that holds whole groups of ", Mapping::group,
+             " elements, which depend on each other's inputs; fill a larger part, and slice that");
+    }
+  }
+
+  /// Whoever has the first element of a thread writes all of that thread's, and no others.
+  SHARDRAND_HOST_DEVICE bool apply_to_threads(Index first, Index end, Finder& finder) const {
+    bool is_accepted = true;
+    SHARDRAND_KEEP_LOOP
+    for (Index group = first / Mapping::group * Mapping::group; group < end;
+         group += Mapping::group) {
+      const Index begin = maximum(first, group);
+      const Index stop = minimum(end, group + Mapping::thread_block);
+      if (begin >= stop) continue;
+      Engine engines[on_device ? capacity : Mapping::thread_block];
+      const Index index = layout_.element(begin).index;
+      for (Index i = 0; i < stop - begin; ++i)
+        engines[on_device ? 0 : i] = random_at(index + i, finder);
+      SHARDRAND_KEEP_LOOP
+      for (Index shift = 0; shift < Mapping::group; shift += Mapping::thread_block) {
+        Engine* next = engines;
+        for_each_batch(begin + shift, minimum(stop + shift, size()), [&](const Batch& batch) {
+          is_accepted = is_accepted && batch.is_accepted();
+          if (!is_accepted) return;
+          write(batch, [&](int i) -> Engine& { return on_device ? engines[0] : next[i]; });
+          next += batch.count;
+        });
+      }
+    }
+    return is_accepted;
   }
 
   SHARDRAND_HOST_DEVICE auto random_at(Index index, Finder& finder) const {

@@ -118,6 +118,23 @@ struct PointwiseMapping : DealtInPlanes<1, Neighbours> {
   }
 };
 
+/// A slot is a thread that reads on through its subsequence, for as many words as it needs. Its
+/// `Places` indices lie a thread block apart, and each continues where the one before it stopped.
+/// The size of an iteration changes no value. This is the stream of the samplers that reject.
+template <unsigned Places>
+struct EngineMapping : MappingDefaults {
+  static constexpr unsigned places = Places, thread_block = 128, group = places * thread_block;
+
+  [[nodiscard]] SHARDRAND_HOST_DEVICE static SlotAndPlace slot_and_place_of(std::uint32_t index) {
+    return {index / group * thread_block + index % thread_block, index % group / thread_block};
+  }
+
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Block counter(std::uint64_t offset, Index iteration,
+                                                    std::uint32_t slot) const {
+    return detail::counter(iteration * slots + slot, offset / 4);
+  }
+};
+
 /// Each index has the next word of subsequence 0. The size of an iteration changes no value. This
 /// is the stream of memory-efficient attention.
 struct ConsecutiveMapping : DealtInPlanes<1, 4> {

@@ -41,8 +41,15 @@ using Pairings = TypeList<
     Pairing<AttentionMask, WordRangeSampler,             ConsecutiveMapping, dtypes<bool>,  dtypes<bool>>,
     Pairing<AttentionMask, WordRangeSampler,             FlashMapping,       dtypes<bool>>,
 
-    TensorOp<TensorBernoulli, BernoulliFunction<float>,  UniformSampler<float>, PointwiseMapping<4>>,
-    TensorOp<TensorBernoulli, BernoulliFunction<double>, UniformSampler<float>, PointwiseMapping<4>>>;
+    TensorOp<TensorBernoulli, BernoulliFunction<float>,  UniformSampler<float>,  PointwiseMapping<4>>,
+    TensorOp<TensorBernoulli, BernoulliFunction<double>, UniformSampler<float>,  PointwiseMapping<4>>,
+    TensorOp<RReluNoise,      RReluFunction<float>,      UniformSampler<float>,  PlanarMapping<4>>,
+    TensorOp<RReluNoise,      RReluFunction<double>,     UniformSampler<double>, PlanarMapping<2>>,
+    TensorOp<Poisson,         PoissonFunction,           IntegerSampler<1>,      EngineMapping<1>>,
+    TensorOp<StandardGamma,   GammaFunction<float>,      IntegerSampler<1>,      EngineMapping<1>>,
+    TensorOp<StandardGamma,   GammaFunction<double>,     IntegerSampler<1>,      EngineMapping<1>>,
+    TensorOp<Binomial,        BinomialFunction<float>,   IntegerSampler<1>,      EngineMapping<8>>,
+    TensorOp<Binomial,        BinomialFunction<double>,  IntegerSampler<1>,      EngineMapping<8>>>;
 // clang-format on
 
 /// A plan names its sampler by its position in this list.

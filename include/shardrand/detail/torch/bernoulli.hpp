@@ -80,9 +80,7 @@ inline PlannedOp plan(const TensorBernoulliOp& op, const Shape& shape, const Str
   }
   const std::uint64_t words = size > 0 ? 12 : 0;
   advanced(state.offset, words);
-  // No uniform reaches this upper bound, so 1 is not turned into 0.
-  const scalar::UniformSampler<float> uniform{{}, profile.gpu.vendor(), 0, 1, 2};
-  Plan whole({uniform, DType::float32},
+  Plan whole(uniforms_up_to_one<float>(profile),
              {state, AnyMapping::of<PointwiseMapping<4>>(), {1 << 13, 4}, Split::none(size)}, shape,
              index_strides, words);
   if (real == DType::float64) {

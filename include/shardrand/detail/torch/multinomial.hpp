@@ -29,17 +29,22 @@ inline void require_multinomial(const ConstView& weights, const View& out, bool 
   const std::int64_t categories = shape[shape.size() - 1];
   const std::int64_t samples = out.shape()[shape.size() - 1];
   if (samples == 0) refuse("num_samples", "cannot sample n_sample <= 0 samples");
-  if (replacement && samples > 1) {
-    refuse("replacement", "multinomial of several samples with replacement is not supported, ",
-           "since it depends on an order of summation that is not confirmed; got ", samples);
-  }
-  if (samples > categories) {
+  if (samples > categories && !(replacement && categories > 0)) {
     refuse("num_samples", "cannot sample n_sample > prob_dist.size(-1) samples without ",
            "replacement, got ", samples, " of ", categories);
   }
   if (categories > 1 << 24) {
     refuse("weights", "number of categories cannot exceed 2^24, got ", categories);
   }
+}
+
+/// `weight` is the first bad one of its row, or 0 if the row has nothing else.
+[[noreturn]] inline void refuse_weights(double weight, std::int64_t row) {
+  if (weight == 0) {
+    refuse("weights", "invalid multinomial distribution (sum of probabilities <= 0) in row ", row);
+  }
+  refuse("weights", "probability tensor contains either `inf`, `nan` or element < 0, got ", weight,
+         " in row ", row);
 }
 
 /// PyTorch's `topk` orders up to this many results with a bitonic network, which swaps equals.
@@ -74,13 +79,7 @@ enum class TieOrder : std::uint8_t { by_column, of_topk };
 /// Refuses the first bad row, or else writes the columns of the ratios.
 inline void write_samples(TopRatios top, TieOrder ties, const View& out) {
   for (std::size_t row = 0; row < top.verdicts.size(); ++row) {
-    const double weight = top.verdicts[row];
-    if (weight == 1) continue;
-    if (weight == 0)
-      refuse("weights", "invalid multinomial distribution (sum of probabilities <= 0) in row ",
-             row);
-    refuse("weights", "probability tensor contains either `inf`, `nan` or element < 0, got ",
-           weight, " in row ", row);
+    if (top.verdicts[row] != 1) refuse_weights(top.verdicts[row], static_cast<std::int64_t>(row));
   }
   const int last = out.shape().size() - 1;
   const std::int64_t count = out.shape()[last];

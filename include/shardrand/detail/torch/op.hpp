@@ -44,6 +44,12 @@ inline Arithmetic arithmetic_of(const Profile& profile, DType dtype) {
   return {profile.gpu.vendor(), profile.math, facts(dtype).part == DType::float16};
 }
 
+/// The vendor's own uniforms. None reaches this upper bound, so 1 is not turned into 0.
+template <class Real>
+AnySampler uniforms_up_to_one(const Profile& profile) {
+  return {scalar::UniformSampler<Real>{{}, profile.gpu.vendor(), 0, 1, 2}, dtype_of<Real>};
+}
+
 /// Calls `make(Real{})` with the type that PyTorch computes `dtype` in, and wraps the sampler.
 template <class Make>
 AnySampler in_precision_of(DType dtype, const Make& make) {

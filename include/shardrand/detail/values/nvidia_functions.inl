@@ -61,6 +61,15 @@ SHARDRAND_LANE_FN F32 nvidia_sqrt(F32 x) {
   return from_bits(to_bits(root) + (((lifted >> 24) - 64U) << 23));
 }
 
+/// `rsqrt.approx`, for positive normal numbers. Powers of 4 are exact.
+SHARDRAND_LANE_FN F32 nvidia_rsqrt(F32 x) {
+  const U32 lifted = to_bits(x) + (1U << 23);
+  const U32 position = lifted & 0xFFFFFFU;
+  const F32 estimate = truncated_float(interpolate<ReciprocalRootUnit>(position)) * 0x1p-40F;
+  const U32 root = select(position == 0U, U32{bits_of_one}, to_bits(estimate));
+  return from_bits(root - (((lifted >> 24) - 64U) << 23));
+}
+
 /// `__logf`, for positive normal numbers.
 SHARDRAND_LANE_FN F32 nvidia_log(F32 x) { return nvidia_log2(x) * log_of_two; }
 

@@ -70,12 +70,13 @@ class Filler:
         out: torch.Tensor,
         like: torch.Tensor,
         distribution: Distribution,
-        write: Callable[[_core.Draw, torch.Tensor], None] | None = None,
+        write: Callable[..., None] | None = None,
+        inputs: tuple[torch.Tensor, ...] = (),
     ) -> None:
         """Draws with the dtype and placements of `like`. `write` takes the place of the fill."""
         if _releases.is_in_doubt(self.generator):
-            self.require_agreed_release(out, like, distribution)
-        if self.tracer is None and write is None and is_plain_on_the_host(out):
+            self.require_agreed_release(out, like, distribution, *inputs)
+        if self.tracer is None and write is None and not inputs and is_plain_on_the_host(out):
             self._fill_on_the_host(out, like.dtype, distribution)
             return
         op = self._op(out, like, distribution)
@@ -86,12 +87,16 @@ class Filler:
             start = self.generator._native
             draw = op.draw(native)
             if not out.is_meta and tensors.has_a_part(out) and 0 not in draw.shape:
-                (write or tensors.write_draw)(draw, local(out))
+                (write or tensors.write_draw)(draw, local(out), *inputs)
         if self.tracer:
             self.tracer.write_draw(self.caller, start, op, draw.increment, held(out))
 
     def require_agreed_release(
-        self, out: torch.Tensor, like: torch.Tensor, distribution: Distribution
+        self,
+        out: torch.Tensor,
+        like: torch.Tensor,
+        distribution: Distribution,
+        *inputs: torch.Tensor,
     ) -> None:
         """Draws under both releases that are in question, and compares."""
         if (op := self._op(out, like, distribution)) is None:
@@ -102,7 +107,7 @@ class Filler:
             if out.is_meta or 0 in draw.shape:
                 return draw.increment, ""
             values = torch.empty(draw.shape, dtype=out.dtype, device="cpu")
-            tensors.write_draw(draw, values)
+            tensors.write_draw(draw, values, *inputs)
             return draw.increment, checksum(values)
 
         _releases.agreed(self.generator, self.caller or type(distribution).__name__, outcome)
@@ -134,7 +139,7 @@ class Filler:
         start: _core.Generator,
         drawn: torch.Tensor,
         result: torch.Tensor,
-        **parameters: int,
+        **parameters: float,
     ) -> None:
         if self.tracer:
             shard = self.shard_of(drawn) if isinstance(drawn, DTensor) else None

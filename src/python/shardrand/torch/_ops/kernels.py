@@ -21,7 +21,7 @@ from ..._distributions import (
     Random,
     Uniform,
 )
-from . import tensor_ops
+from . import samplers, tensor_ops
 from .filler import Filler, remembered
 from .tensors import local
 
@@ -119,6 +119,13 @@ KERNELS: dict[str, Kernel] = {
     "aten::bernoulli": tensor_ops.bernoulli,
     "aten::bernoulli.out": tensor_ops.bernoulli,
     "aten::bernoulli_.Tensor": tensor_ops.bernoulli_,
+    "aten::poisson": samplers.poisson,
+    "aten::_standard_gamma": samplers.standard_gamma,
+    "aten::_sample_dirichlet": samplers.dirichlet,
+    "aten::binomial": samplers.binomial,
+    "aten::rrelu_with_noise": samplers.rrelu,
+    "aten::rrelu_with_noise.out": samplers.rrelu,
+    "aten::rrelu_with_noise_": samplers.rrelu_,
     "aten::multinomial": tensor_ops.multinomial,
     "aten::multinomial.out": tensor_ops.multinomial,
     **{

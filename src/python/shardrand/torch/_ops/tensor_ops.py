@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 
 import torch
 from torch.distributed.tensor import DTensor, Replicate
 
 from ... import _core, _memory, _multinomial
+from ..._distribution_base import Distribution
 from ..._distributions import Exponential, TensorBernoulli
 from ..._generator import Generator
 from .filler import Filler
@@ -25,6 +27,18 @@ def _as_one_op(filler: Filler, tensor: torch.Tensor) -> Iterator[_core.Generator
         yield filler.generator._native
 
 
+def draw_from(
+    filler: Filler, name: str, op: Distribution, out: torch.Tensor, *inputs: torch.Tensor
+) -> torch.Tensor:
+    """Runs an op that reads tensors. A rank reads only its own part of a DTensor."""
+    if len({getattr(tensor, "placements", None) for tensor in (out, *inputs)}) > 1:
+        raise NotImplementedError(f"{name} needs the same placements for all of its tensors")
+    with _as_one_op(filler, out) as start:
+        Filler(filler.generator, filler.seeding).fill_like(out, out, op, inputs=inputs)
+        filler.trace_result(name, start, out, out, **asdict(op))
+    return out
+
+
 def multinomial(
     filler: Filler,
     weights: torch.Tensor,
@@ -33,8 +47,9 @@ def multinomial(
     *,
     out: torch.Tensor | None = None,
 ) -> torch.Tensor:
-    if replacement and num_samples > 1:
-        raise filler.refusal("aten::multinomial of several samples with replacement")
+    replacement = replacement and num_samples > 1  # one sample is drawn alike either way
+    if replacement and (isinstance(weights, DTensor) or weights.is_meta):
+        raise filler.refusal("aten::multinomial with replacement of a DTensor or a meta tensor")
     if out is not None and out.dtype != torch.int64:
         raise RuntimeError(f"multinomial expects Long tensor out, got: {out.dtype}")
     if isinstance(weights, DTensor):
@@ -43,8 +58,11 @@ def multinomial(
         if isinstance(weights, DTensor) or weights.is_meta:
             samples = _sample_from_noise(filler, weights, num_samples)
         else:
-            samples = _sample(filler.generator, weights, num_samples)
-        filler.trace_result("multinomial", start, weights, samples, num_samples=num_samples)
+            samples = _sample(filler.generator, weights, num_samples, replacement)
+        options = {"replacement": True} if replacement else {}
+        filler.trace_result(
+            "multinomial", start, weights, samples, num_samples=num_samples, **options
+        )
     return samples if out is None else out.resize_(samples.shape).copy_(samples)
 
 
@@ -56,10 +74,18 @@ def _in_pytorchs_terms() -> Iterator[None]:
         raise BadWeights(*error.args) from None
 
 
-def _sample(generator: Generator, weights: torch.Tensor, num_samples: int) -> torch.Tensor:
+def _sample(
+    generator: Generator, weights: torch.Tensor, num_samples: int, replacement: bool
+) -> torch.Tensor:
     _memory.require_storage(weights)
     with _in_pytorchs_terms():
-        samples = generator.multinomial(weights.cpu(), num_samples, threads=torch.get_num_threads())
+        samples = generator.multinomial(
+            weights.cpu(),
+            num_samples,
+            replacement,
+            deterministic=torch.are_deterministic_algorithms_enabled(),
+            threads=torch.get_num_threads(),
+        )
     return torch.from_numpy(samples).to(weights.device)
 
 
@@ -96,15 +122,7 @@ def bernoulli(filler: Filler, p: torch.Tensor, *, out: torch.Tensor | None = Non
     out = torch.empty_like(p, memory_format=torch.contiguous_format)
     if not isinstance(p, DTensor):
         return bernoulli_(filler, out, p)
-
-    def flip(draw: _core.Draw, part: torch.Tensor) -> None:
-        chances = _memory.borrow_input("p", local(p), None)
-        _memory.borrow(part).fill(draw, torch.get_num_threads(), [chances])
-
-    with _as_one_op(filler, out) as start:
-        Filler(filler.generator, filler.seeding).fill_like(out, p, TensorBernoulli(), flip)
-        filler.trace_result("bernoulli", start, out, out)
-    return out
+    return draw_from(filler, "bernoulli", TensorBernoulli(), out, p)
 
 
 def bernoulli_(filler: Filler, out: torch.Tensor, p: torch.Tensor) -> torch.Tensor:

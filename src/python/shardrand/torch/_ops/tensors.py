@@ -45,8 +45,10 @@ def held(tensor: torch.Tensor) -> torch.Tensor | None:
     return local(tensor) if has_a_part(tensor) else None
 
 
-def write_draw(draw: _core.Draw, out: torch.Tensor) -> None:
-    _memory.borrow(out.detach() if out.requires_grad else out).fill(draw, torch.get_num_threads())
+def write_draw(draw: _core.Draw, out: torch.Tensor, *inputs: torch.Tensor) -> None:
+    read = [_memory.borrow_input("inputs", local(one).to(out.device), None) for one in inputs]
+    written = _memory.borrow(out.detach() if out.requires_grad else out)
+    written.fill(draw, torch.get_num_threads(), read)
 
 
 def nested_like(tensor: torch.Tensor, shape: torch.Size) -> tuple[int, ...]:

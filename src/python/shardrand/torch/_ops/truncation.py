@@ -8,6 +8,7 @@ import torch
 import torch.distributed as dist
 from torch.distributed.tensor import DTensor, distribute_tensor
 
+from ... import _core
 from .. import _releases
 from .._frames import warn
 from .._state import Mode, marked
@@ -38,9 +39,17 @@ class _Truncation:
     def rejects_nothing(self) -> bool:
         return self.a < self.mean - _REACH * self.std and self.mean + _REACH * self.std < self.b
 
-    def invert(self, out: torch.Tensor) -> None:
+    def invert(self, out: torch.Tensor, as_on_nvidia: bool = False) -> None:
         out.uniform_(2 * self.cdf(self.a) - 1, 2 * self.cdf(self.b) - 1, generator=self.generator)
-        out.erfinv_().mul_(self.std * math.sqrt(2)).add_(self.mean).clamp_(self.a, self.b)
+        values, scale = local(out), self.std * math.sqrt(2)
+        if as_on_nvidia and values.is_cpu and values.dtype != torch.float64:
+            wide = values.to(torch.float32, memory_format=torch.contiguous_format, copy=True)
+            _core.erfinv(wide.numpy())
+            # A GPU adds the mean in float32, where a CPU would first round it to the dtype.
+            values.copy_(values.copy_(wide).mul_(scale).float().add_(self.mean))
+        else:
+            values.erfinv_().mul_(scale).add_(self.mean)
+        out.clamp_(self.a, self.b)
 
     def redraw(self, out: torch.Tensor) -> None:
         pending = self._propose(out)
@@ -82,7 +91,7 @@ def fill(
         return out
     truncation = _Truncation(mean, std, a, b)
     if not _redraws(mode):
-        truncation.invert(out)
+        truncation.invert(out, mode.filler.generator.gpu.startswith("nvidia"))
     elif truncation.rejects_nothing:
         out.normal_(mean, std)
     elif _sees_every_value(out):

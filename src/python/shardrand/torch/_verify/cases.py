@@ -38,6 +38,7 @@ class Sampler:
     keyed: bool = False
     # For an op that is not a Draw: writes our values to a tensor like PyTorch's result.
     ours: Callable[[Generator, Tensor], object] | None = None
+    tensor_op: Distribution | None = None  # the one that `ours` draws
 
     def run_op(self, out: Tensor) -> Tensor:
         return self.op(out, *(astuple(self.distribution) if self.distribution else ()))
@@ -63,6 +64,24 @@ def _ramp(like: Tensor) -> Tensor:
 
 def _weights(device: torch.device) -> Tensor:
     return _ramp(torch.empty(1000, device=device)).repeat(50, 1)
+
+
+def _reading(op: Distribution, theirs: Callable[..., Tensor], *scales: float) -> Sampler:
+    """An op whose inputs are multiples of a ramp."""
+
+    def inputs(like: Tensor) -> list[Tensor]:
+        return [(_ramp(like) * scale).to(like.dtype) for scale in scales]
+
+    def ours(generator: Generator, out: Tensor) -> None:
+        generator.draw(op, out.shape, dtype=out.dtype).fill(out, *inputs(out))
+
+    return Sampler("", None, lambda out: theirs(*inputs(out)), FLOATS, ours=ours, tensor_op=op)
+
+
+def _rrelu_noise(input: Tensor) -> Tensor:
+    noise = torch.empty_like(input)
+    torch.ops.aten.rrelu_with_noise(input, noise, training=True)
+    return noise
 
 
 def _attention_mask(scores: Tensor, p: float, kernel: str) -> Tensor:
@@ -127,6 +146,7 @@ SAMPLERS = {
         lambda out: out.bernoulli_(_ramp(out)),
         (*FLOATS, torch.bool),
         ours=lambda generator, out: generator.bernoulli(_ramp(out), out=out),
+        tensor_op=sr.TensorBernoulli(),
     ),
     "multinomial": Sampler(
         "",
@@ -137,6 +157,19 @@ SAMPLERS = {
             torch.from_numpy(generator.multinomial(_weights(out.device), 5))
         ),
     ),
+    "replacement": Sampler(
+        "",
+        None,
+        lambda out: _weights(out.device).multinomial(500, True),
+        (torch.int64,),
+        ours=lambda generator, out: out.copy_(
+            torch.from_numpy(generator.multinomial(_weights(out.device), 500, True))
+        ),
+    ),
+    "poisson": _reading(sr.Poisson(), torch.poisson, 8192),
+    "gamma": _reading(sr.StandardGamma(), torch._standard_gamma, 4),
+    "binomial": _reading(sr.Binomial(), torch.binomial, 256, 1),
+    "rrelu": _reading(sr.RReluNoise(), _rrelu_noise, -1),
     "key-rand": Sampler("rand", sr.Uniform(), _keyed_uniform, FLOATS, keyed=True),
     "key-rand-fused": Sampler("rand", sr.Uniform(-0.3, 0.77), _keyed_uniform, FLOATS, keyed=True),
     "key-randn": Sampler("randn", sr.Normal(), _keyed_normal, FLOATS, keyed=True),
