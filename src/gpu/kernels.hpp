@@ -104,6 +104,11 @@ struct TensorOpKernel {
   }
 };
 
+// A sampler that rejects keeps an engine and its own constants in registers.
+template <class Op>
+inline constexpr unsigned thread_blocks_per_multiprocessor<TensorOpKernel<Op>> =
+    Op::Function::takes_engine ? 1 : 3;
+
 struct AdvanceKernel {
   std::uint64_t* offset;
   std::uint64_t increment;

@@ -69,7 +69,8 @@ namespace scalar {
 using Mappings = Columns<scalar::Pairings>::Mappings;
 using TensorOps = Columns<scalar::Pairings>::TensorOps;
 
-template <class Distribution>
-using PairingsOf = typename Columns<scalar::Pairings>::OfDistribution<Distribution>;
+// The list is a parameter because nvcc mistranslates the alias otherwise.
+template <class Distribution, class List = scalar::Pairings>
+using PairingsOf = typename Columns<List>::template OfDistribution<Distribution>;
 
 }  // namespace shardrand::detail

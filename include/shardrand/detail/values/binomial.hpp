@@ -16,7 +16,7 @@ struct BinomialFunction {
   RoundsTo rounded;
 
   SHARDRAND_HOST_DEVICE static bool accepts(int /*input*/, Real x) {
-    return (x > -cuda_math::infinity) & (x < cuda_math::infinity);
+    return (x > -cuda_math::infinity<Real>)&(x < cuda_math::infinity<Real>);
   }
 
   template <class Engine>

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "shardrand/detail/values/scalar.hpp"
 
@@ -15,7 +16,8 @@ using scalar::from_bits;
 using scalar::horner;
 using scalar::to_bits;
 
-inline constexpr float infinity = HUGE_VALF;
+template <class Real>
+inline constexpr Real infinity = std::numeric_limits<Real>::infinity();
 inline constexpr float log2_of_e = 0x1.715476p+0F;
 
 /// A product that no compiler can fuse with the addition that follows it.
@@ -26,8 +28,8 @@ SHARDRAND_HOST_DEVICE Real product(Real a, Real b) {
 
 /// For x of 0 or more.
 SHARDRAND_HOST_DEVICE inline float log(float x) {
-  if (x >= 0x1p-126F) return x < infinity ? scalar::log(x) : x;
-  if (x == 0) return -infinity;
+  if (x >= 0x1p-126F) return x < infinity<float> ? scalar::log(x) : x;
+  if (x == 0) return -infinity<float>;
   const std::uint32_t lifted = to_bits(x * 0x1p23F);
   const std::uint32_t exponent = (lifted - scalar::two_thirds_bits) & 0xFF800000U;
   return fma(fma(scalar::signed_to_float(exponent), 0x1p-23F, -23.0F), scalar::log_of_two,
@@ -36,7 +38,7 @@ SHARDRAND_HOST_DEVICE inline float log(float x) {
 
 /// For 0, and normal numbers above it.
 SHARDRAND_HOST_DEVICE inline double log(double x) {
-  return x == 0 ? -infinity : x < infinity ? scalar::nvidia_log(x) : x;
+  return x == 0 ? -infinity<double> : x < infinity<double> ? scalar::nvidia_log(x) : x;
 }
 
 /// For -1/2 <= x < 0.
@@ -166,7 +168,7 @@ SHARDRAND_HOST_DEVICE inline Pair<float> sincos(float angle) {
 /// For |x| <= 1.
 inline float erfinv(float x) {
   const float gap = fma(x, -x, 1.0F);
-  if (gap == 0) return x * infinity;
+  if (gap == 0) return x * infinity<float>;
   const float w = -scalar::nvidia_log2(gap);
   if (w <= 8.2F) {
     return x * horner(w, -0x1.14c6ep-32F, 0x1.43ec8ap-27F, -0x1.02dfb4p-23F, 0x1.d1f08cp-23F,

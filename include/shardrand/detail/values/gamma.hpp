@@ -19,7 +19,7 @@ struct GammaFunction {
   Arithmetic arithmetic;
 
   SHARDRAND_HOST_DEVICE static bool accepts(int /*input*/, Real alpha) {
-    return (alpha >= 0) & (alpha < cuda_math::infinity);
+    return (alpha >= 0) & (alpha < cuda_math::infinity<Real>);
   }
 
   template <class Engine>

@@ -16,7 +16,7 @@ struct PoissonFunction {
   Arithmetic arithmetic;
 
   SHARDRAND_HOST_DEVICE static bool accepts(int /*input*/, double rate) {
-    return (rate >= 0) & (rate < cuda_math::infinity);
+    return (rate >= 0) & (rate < cuda_math::infinity<Real>);
   }
 
   template <class Engine>

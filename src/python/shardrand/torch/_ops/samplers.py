@@ -68,7 +68,8 @@ def rrelu(
     *,
     out: Tensor | None = None,
 ) -> Tensor:
-    draw_from(filler, "rrelu_noise", RReluNoise(lower, upper), noise, input)
+    # Autograd has already saved the noise, so its version must not rise.
+    draw_from(filler, "rrelu_noise", RReluNoise(lower, upper), noise.data, input)
     if out is None:
         return torch.mul(input, noise).contiguous()
     return torch.mul(input, noise, out=out)
