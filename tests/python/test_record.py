@@ -184,3 +184,20 @@ def test_a_bad_command_leaves_an_old_trace_alone(words, message, monkeypatch, ca
     assert main() == 2
     assert message in capsys.readouterr().err
     assert len(lines_of("a")) == 1
+
+
+def test_ops_that_read_tensors_have_the_same_lines_in_a_trace_and_a_recording(gen, twin):
+    def program():
+        x = torch.linspace(0.1, 0.9, 12).view(3, 4)
+        for op in torch.poisson, torch._standard_gamma, torch._sample_dirichlet, torch.bernoulli:
+            op(x)
+        torch.binomial(x * 50, x)
+        F.rrelu(-x, training=True)
+        x.multinomial(5, True)
+
+    with mode(gen, trace="a"):
+        program()
+    with mode(twin), record("b"):
+        program()
+    assert verdict() == (7, [])
+    assert [line["op"] for line in lines_of("a")] == [line["op"] for line in lines_of("b")]

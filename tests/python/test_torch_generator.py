@@ -58,8 +58,8 @@ def test_each_op_draws_as_in_the_mode(own, gen, op):
 
 
 def test_an_op_that_is_not_reproduced_raises(own):
-    with pytest.raises(NotImplementedError, match="with replacement"):
-        torch.multinomial(WEIGHTS.to("meta"), 2, True, generator=own)
+    with pytest.raises(NotImplementedError, match="_fused_dropout"):
+        torch._fused_dropout(WEIGHTS, 0.5, own)
 
 
 def test_a_data_loader_takes_it(own):

@@ -142,7 +142,9 @@ def describe(op: RandomOp, args: Sequence[Any], result: Any, mode: Mode | None) 
         drawn = torch.empty_strided(mask.shape, mask.stride(), dtype=input.dtype, device="meta")
         line = line._replace(drawn=drawn, values=held(mask), distribution=distribution)
     elif op.family == "multinomial":
-        line = line._replace(drawn=args[0], parameters={"num_samples": args[1]})
+        has_replacement = op.by_name(args, {})["replacement"] and args[1] > 1
+        options = {"replacement": True} if has_replacement else {}
+        line = line._replace(drawn=args[0], parameters={"num_samples": args[1], **options})
     elif kernel := _FUSED_ATTENTION.get(op.family):
         # The kernel keeps its mask to itself, so the rules must decide this line.
         p = op.by_name(args, {})["dropout_p"]

@@ -139,7 +139,7 @@ class Filler:
         start: _core.Generator,
         drawn: torch.Tensor,
         result: torch.Tensor,
-        **parameters: float,
+        **parameters: int,
     ) -> None:
         if self.tracer:
             shard = self.shard_of(drawn) if isinstance(drawn, DTensor) else None

@@ -23,6 +23,7 @@ from ..._distributions import (
 )
 from . import samplers, tensor_ops
 from .filler import Filler, remembered
+from .tensor_ops import traced
 from .tensors import local
 
 Kernel = Callable[..., Any]
@@ -116,16 +117,16 @@ KERNELS: dict[str, Kernel] = {
     **{name: _in_place(distribution) for name, distribution in IN_PLACE.items()},
     "aten::native_dropout": _native_dropout,
     "aten::randperm.generator_out": _randperm,
-    "aten::bernoulli": tensor_ops.bernoulli,
-    "aten::bernoulli.out": tensor_ops.bernoulli,
-    "aten::bernoulli_.Tensor": tensor_ops.bernoulli_,
-    "aten::poisson": samplers.poisson,
-    "aten::_standard_gamma": samplers.standard_gamma,
-    "aten::_sample_dirichlet": samplers.dirichlet,
-    "aten::binomial": samplers.binomial,
-    "aten::rrelu_with_noise": samplers.rrelu,
-    "aten::rrelu_with_noise.out": samplers.rrelu,
-    "aten::rrelu_with_noise_": samplers.rrelu_,
+    "aten::bernoulli": traced("bernoulli", tensor_ops.bernoulli),
+    "aten::bernoulli.out": traced("bernoulli", tensor_ops.bernoulli),
+    "aten::bernoulli_.Tensor": traced("bernoulli", tensor_ops.bernoulli_),
+    "aten::poisson": traced("poisson", samplers.poisson),
+    "aten::_standard_gamma": traced("_standard_gamma", samplers.standard_gamma),
+    "aten::_sample_dirichlet": traced("_sample_dirichlet", samplers.dirichlet),
+    "aten::binomial": traced("binomial", samplers.binomial),
+    "aten::rrelu_with_noise": traced("rrelu_with_noise", samplers.rrelu),
+    "aten::rrelu_with_noise.out": traced("rrelu_with_noise", samplers.rrelu),
+    "aten::rrelu_with_noise_": traced("rrelu_with_noise", samplers.rrelu_),
     "aten::multinomial": tensor_ops.multinomial,
     "aten::multinomial.out": tensor_ops.multinomial,
     **{

@@ -25,13 +25,13 @@ def _require_one_device(filler: Filler, op: str, tensor: Tensor) -> None:
 
 def poisson(filler: Filler, rate: Tensor) -> Tensor:
     _require_one_device(filler, "poisson", rate)
-    return draw_from(filler, "poisson", Poisson(), _row_major_like(rate), rate)
+    return draw_from(filler, Poisson(), _row_major_like(rate), rate)
 
 
 def standard_gamma(filler: Filler, concentration: Tensor) -> Tensor:
     _require_one_device(filler, "gamma", concentration)
     out = _row_major_like(concentration)
-    return draw_from(filler, "standard_gamma", StandardGamma(), out, concentration)
+    return draw_from(filler, StandardGamma(), out, concentration)
 
 
 def dirichlet(filler: Filler, concentration: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ def binomial(filler: Filler, count: Tensor, prob: Tensor) -> Tensor:
         if not (count.is_contiguous() and prob.is_contiguous()):
             raise filler.refusal("aten::binomial that broadcasts a strided count")
         count, prob = torch.broadcast_tensors(count, prob)
-    return draw_from(filler, "binomial", Binomial(), _row_major_like(count), count, prob)
+    return draw_from(filler, Binomial(), _row_major_like(count), count, prob)
 
 
 def rrelu(
@@ -69,7 +69,7 @@ def rrelu(
     out: Tensor | None = None,
 ) -> Tensor:
     # Autograd has already saved the noise, so its version must not rise.
-    draw_from(filler, "rrelu_noise", RReluNoise(lower, upper), noise.data, input)
+    draw_from(filler, RReluNoise(lower, upper), noise.data, input)
     if out is None:
         return torch.mul(input, noise).contiguous()
     return torch.mul(input, noise, out=out)

@@ -1,8 +1,9 @@
 """`multinomial`, and `bernoulli` with a tensor of probabilities."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import replace
+from typing import Any
 
 import torch
 from torch.distributed.tensor import DTensor, Replicate
@@ -27,15 +28,26 @@ def _as_one_op(filler: Filler, tensor: torch.Tensor) -> Iterator[_core.Generator
         yield filler.generator._native
 
 
+def traced(name: str, kernel: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+    """Gives the kernel one line in a trace, for its result, whatever steps it takes."""
+
+    def run(filler: Filler, first: torch.Tensor, *others: Any, **options: Any) -> torch.Tensor:
+        with _as_one_op(filler, first) as start:
+            untraced = replace(filler, tracer=None, checks=[])
+            result = kernel(untraced, first, *others, **options)
+            filler.trace_result(name, start, result, result)
+        return result
+
+    return run
+
+
 def draw_from(
-    filler: Filler, name: str, op: Distribution, out: torch.Tensor, *inputs: torch.Tensor
+    filler: Filler, op: Distribution, out: torch.Tensor, *inputs: torch.Tensor
 ) -> torch.Tensor:
     """Runs an op that reads tensors. A rank reads only its own part of a DTensor."""
     if len({getattr(tensor, "placements", None) for tensor in (out, *inputs)}) > 1:
-        raise NotImplementedError(f"{name} needs the same placements for all of its tensors")
-    with _as_one_op(filler, out) as start:
-        Filler(filler.generator, filler.seeding).fill_like(out, out, op, inputs=inputs)
-        filler.trace_result(name, start, out, out, **asdict(op))
+        raise NotImplementedError(f"{op} needs the same placements for all of its tensors")
+    filler.fill_like(out, out, op, inputs=inputs)
     return out
 
 
@@ -122,7 +134,7 @@ def bernoulli(filler: Filler, p: torch.Tensor, *, out: torch.Tensor | None = Non
     out = torch.empty_like(p, memory_format=torch.contiguous_format)
     if not isinstance(p, DTensor):
         return bernoulli_(filler, out, p)
-    return draw_from(filler, "bernoulli", TensorBernoulli(), out, p)
+    return draw_from(filler, TensorBernoulli(), out, p)
 
 
 def bernoulli_(filler: Filler, out: torch.Tensor, p: torch.Tensor) -> torch.Tensor:
@@ -130,9 +142,7 @@ def bernoulli_(filler: Filler, out: torch.Tensor, p: torch.Tensor) -> torch.Tens
         raise NotImplementedError(
             "aten::bernoulli_.Tensor takes no DTensor; use torch.bernoulli(p)"
         )
-    with _as_one_op(filler, out) as start:
-        _flip(filler.generator, out, p)
-        filler.trace_result("bernoulli", start, out, out)
+    _flip(filler.generator, out, p)
     return out
 
 
