@@ -1,4 +1,5 @@
 // The vendor's real runtime, on a machine without its GPU.
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 
 #include "on_device.hpp"
