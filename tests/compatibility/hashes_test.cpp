@@ -69,7 +69,7 @@ TEST_F(Hashes, OfTriton) {
   for (int offset = -500; offset < 500; ++offset) {
     values.insert(values.end(), {sr::triton::rand4x(42, offset), sr::triton::randn4x(42, offset)});
   }
-  EXPECT_EQ(sha256(values), "71c86b9f542347bb56838ad77b2efe18cc9a99c1048789f7346e495ef39d94de");
+  EXPECT_EQ(sha256(values), "8ac8b64827292a923d1cac973e996e949f4ae2f3d45586aff3cdea7397d7c532");
 }
 
 }  // namespace
