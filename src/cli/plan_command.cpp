@@ -52,9 +52,11 @@ class Planner {
           numel(shard_of(0).local_shape()) * detail::parts_of(dtype) > smallest.gpu.wave()) {
         const auto on_smallest =
             find_overlaps(smallest, dtype, shape_, sharding_.mesh, sharding_.placements);
-        require_gpu_if(!std::equal(overlaps.begin(), overlaps.end(), on_smallest.begin(),
-                                   on_smallest.end(), are_alike),
-                       options);
+        knows_overlaps = std::equal(overlaps.begin(), overlaps.end(), on_smallest.begin(),
+                                    on_smallest.end(), are_alike);
+        // One rank's offsets are the same on every GPU, and are of use without the overlaps.
+        require_gpu_if(!knows_overlaps && !options.has("rank"), options);
+        if (!knows_overlaps) overlaps.clear();
       }
     } else {
       if (!detail::release_of(profile.torch).counts_true_places) {
@@ -80,6 +82,7 @@ class Planner {
 
   std::int64_t first_rank, last_rank;
   std::vector<Overlap> overlaps;
+  bool knows_overlaps = true;
 
  private:
   [[nodiscard]] Shard shard_of(std::int64_t rank) const {
@@ -111,6 +114,7 @@ void print_json(const Planner& plan, Printer& out) {
     json.add(item);
   }
 
+  if (!plan.knows_overlaps) return json.finish();
   json.begin_array("overlaps");
   for (const Overlap& overlap : plan.overlaps) json.add(overlap.rank);
 
@@ -155,6 +159,7 @@ void print_table(const Planner& plan, Printer& out) {
     line(rank, to_string(row.coordinate), to_string(row.local_shape), row.start, row.end,
          collides ? describe(*overlap) : "");
   }
+  if (!plan.knows_overlaps) out.add("\nWhich streams overlap depends on the GPU; give --gpu.\n");
   if (plan.overlaps.empty()) return;
   out.add(
       fmt::format("\nThe streams of {} of {} ranks overlap another shard's, so values repeat.\n"

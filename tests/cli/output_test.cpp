@@ -236,6 +236,14 @@ TEST_F(CommandFaults, InputPastTheLimitsIsRefusedUnderAMemoryCap) {
                  "out of memory");
 }
 
+TEST_F(CommandFaults, OneRanksOffsetsNeedNoGpuWhereOverlapsDo) {
+  const std::string plan = "shardrand plan --shape 130,119,87 --mesh 2,2 --placements S0,S0";
+  expect_failure(plan, 2, "--gpu");
+  const std::string json = output_of(plan + " --rank 3 --json");
+  EXPECT_NE(json.find(R"("end_increment":1345892)"), json.npos);
+  EXPECT_EQ(json.find("overlaps"), json.npos);
+}
+
 TEST_F(CommandOutput, FourGiBTakeUnder128MiB) {
   const Outcome outcome = shell("shardrand rand --seed 1 --gpu t4 --shape 1073741824 -o - | wc -c");
   EXPECT_EQ(outcome.out, "4294967296\n");
