@@ -28,12 +28,6 @@ tidy() {
   local database=$root/build/$1
   grep -Eo "\"file\": \"$root/($2)/.*\.cpp" "$database/compile_commands.json" |
     cut -d'"' -f4 | sort -u | tr '\n' '\0' |
-    xargs -0 -n1 -P"$jobs" "$clang_tidy" -p "$database" --quiet --extra-arg=-w 2>&1 |
+    xargs -0 -n1 -P"$jobs" nice "$clang_tidy" -p "$database" --quiet --extra-arg=-w 2>&1 |
     sed -E '/warnings? generated|Processing file/d'
-}
-
-check_tidy() {
-  install_tidy
-  tidy release 'src|bench|tests'
-  tidy python src/python
 }

@@ -33,28 +33,21 @@ test_default() {
   test_preset release "${architectures[@]}"
 }
 
-# They do the arithmetic on addresses. Sanitizing all the rest would take three times as long.
-sanitize_back_ends() {
-  say "testing the back ends under sanitizers (${SECONDS}s in)"
-  configure asan -DSHARDRAND_WERROR=ON
-  build asan cpu_test emulated_gpu_test
-  run_tests asan --label-regex '^(cpu|emulated_gpu)$'
-}
-
 test_ci() {
   install_build_tools "${test_packages[@]}" ccache clang clang-format librocrand-dev python3
-  apt_install "libclang-rt-$(clang++ -dumpversion | cut -d. -f1)-dev"
   install_gpu_tools
   install_python
   check_format
   lint_python
   test_preset release -DSHARDRAND_WERROR=ON "${gpu_ci_options[@]}"
   check_reference
-  sanitize_back_ends
-  say "testing the Python package (${SECONDS}s in)"
+  say "testing the Python package, and running clang-tidy (${SECONDS}s in)"
+  install_tidy
+  tidy release 'src|bench|tests' & # It takes the core that pytest leaves idle.
+  local tidying=$!
   test_python
-  say "running clang-tidy (${SECONDS}s in)"
-  check_tidy
+  wait "$tidying"
+  tidy python src/python
   say "all passed (${SECONDS}s)"
 }
 
@@ -111,6 +104,7 @@ test_windows() {
 }
 
 test_slow() {
+  apt_install "libclang-rt-$(clang++ -dumpversion | cut -d. -f1)-dev"
   test_preset asan -DSHARDRAND_WERROR=ON
   test_preset clang -DSHARDRAND_WERROR=ON
   test_threads

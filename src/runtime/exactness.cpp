@@ -69,7 +69,8 @@ bool depends_on_gpu_size(const detail::Plan& plan) {
       sections.mapping.with_threads(static_cast<std::uint32_t>(smallest_gpu().wave()));
   const auto last = static_cast<detail::Index>(plan.numel()) * plan.parts() - 1;
   return sections.split.rows > 1 ||
-         plan.selection().index_of(last) >= first_plane.slots() * first_plane.neighbours();
+         plan.selection().index_of(last) >=
+             detail::Index{first_plane.slots()} * first_plane.neighbours();
 }
 
 }  // namespace shardrand::runtime

@@ -39,8 +39,7 @@ class WoundClock : public shardrand::instruments::Stopwatch {
 
 TEST(Measure, TakesTurnsAndKeepsWarmUpAndFlushOutOfTheTimes) {
   WoundClock clock;
-  const auto timings =
-      shardrand::instruments::measure(clock, {clock.work('a', 2, 3), clock.work('b', 5, 7)}, 0);
+  const auto timings = measure(clock, {clock.work('a', 2, 3), clock.work('b', 5, 7)}, 0);
   EXPECT_EQ(clock.cold_calls, "ababababab");
   EXPECT_EQ(timings[0].hot.seconds, 2);
   EXPECT_EQ(timings[0].cold.seconds, 3);
@@ -53,9 +52,7 @@ TEST(Measure, TakesTurnsAndKeepsWarmUpAndFlushOutOfTheTimes) {
 TEST(Measure, BurstsHideTheClocksOwnCost) {
   WoundClock clock;
   clock.overhead = 5e-6;
-  EXPECT_NEAR(
-      shardrand::instruments::measure(clock, {clock.work('a', 1e-6, 1e-6)}, 0)[0].hot.seconds, 1e-6,
-      1e-8);
+  EXPECT_NEAR(measure(clock, {clock.work('a', 1e-6, 1e-6)}, 0)[0].hot.seconds, 1e-6, 1e-8);
 }
 
 TEST(Measure, GivesTheMedianAndTheInterquartileRange) {
@@ -66,7 +63,7 @@ TEST(Measure, GivesTheMedianAndTheInterquartileRange) {
     clock.now += clock.is_cold ? cold_times.at(next++) : 1;
     clock.is_cold = false;
   };
-  const auto cold = shardrand::instruments::measure(clock, {uneven}, 0)[0].cold;
+  const auto cold = measure(clock, {uneven}, 0)[0].cold;
   EXPECT_DOUBLE_EQ(cold.seconds, 10);
   EXPECT_DOUBLE_EQ(cold.spread, 0.3);
 }

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "command_input.hpp"
 #include "helpers.hpp"
 
@@ -137,7 +139,7 @@ TEST_F(StateFiles, ADeviceIsFoundByItsName) {
                                            {"12:00:01 INFO rank ", " state = "},
                                            {"[GPU ", "] "}}) {
     const std::string log =
-        before + "1" + after + printed(7) + "\n" + before + "0" + after + printed(8);
+        fmt::format("{0}1{1}{2}\n{0}0{1}{3}", before, after, printed(7), printed(8));
     expect_seed(log, "--device 0", 8);
     expect_seed(log, "--device 1", 7);
     expect_refused(log, "", "--device: is required");
@@ -166,8 +168,11 @@ TEST_F(StateFiles, APrintoutMayWrapBehindALogsPrefix) {
                                       {"[12:00:01] [4242] state: ", "[12:00:02] [4242] "},
                                       {"2026-01-02T09:59:59.1Z ", "2026-01-02T09:59:59.25Z "},
                                       {"\x1b[32mINFO\x1b[0m [rank0] rng ", ""}}) {
-    expect_seed("50%|#| 5/10 [00:01<00:01, 4it/s]\n" + one + first(200) + two + second, "", 200);
-    expect_seed(one + "tensor([" + numbers(9) + "],\n" + two + "       dtype=torch.uint8)", "", 9);
+    expect_seed(
+        fmt::format("50%|#| 5/10 [00:01<00:01, 4it/s]\n{}{}{}{}", one, first(200), two, second), "",
+        200);
+    expect_seed(fmt::format("{}tensor([{}],\n{}       dtype=torch.uint8)", one, numbers(9), two),
+                "", 9);
   }
   const std::string mixed = "[rank1]: " + first(201) + "[rank0]: " + first(200) +
                             "[rank1]: " + second + "[rank0]: " + second;
