@@ -24,7 +24,7 @@ from ..._distributions import (
 from . import samplers, tensor_ops
 from .filler import Filler, remembered
 from .tensor_ops import traced
-from .tensors import local
+from .tensors import local, row_major_like
 
 Kernel = Callable[..., Any]
 """Takes a Filler, then the op's arguments."""
@@ -83,7 +83,7 @@ def _normal_of_tensors(
     tensors = [part for part in (mean, std) if isinstance(part, torch.Tensor)]
     whole = torch.broadcast_tensors(*tensors)[0]
     if out is None:
-        out = torch.empty_like(whole, memory_format=torch.contiguous_format)
+        out = row_major_like(whole)
     elif out.shape != whole.shape:
         out.resize_(whole.shape)
     if not isinstance(std, torch.Tensor):

@@ -10,10 +10,7 @@ from ..._distributions import Binomial, Poisson, RReluNoise, StandardGamma
 from .filler import Filler
 from .row_sums import row_sums
 from .tensor_ops import draw_from
-
-
-def _row_major_like(tensor: Tensor) -> Tensor:
-    return torch.empty_like(tensor, memory_format=torch.contiguous_format)
+from .tensors import row_major_like
 
 
 def _require_one_device(filler: Filler, op: str, tensor: Tensor) -> None:
@@ -25,12 +22,12 @@ def _require_one_device(filler: Filler, op: str, tensor: Tensor) -> None:
 
 def poisson(filler: Filler, rate: Tensor) -> Tensor:
     _require_one_device(filler, "poisson", rate)
-    return draw_from(filler, Poisson(), _row_major_like(rate), rate)
+    return draw_from(filler, Poisson(), row_major_like(rate), rate)
 
 
 def standard_gamma(filler: Filler, concentration: Tensor) -> Tensor:
     _require_one_device(filler, "gamma", concentration)
-    out = _row_major_like(concentration)
+    out = row_major_like(concentration)
     return draw_from(filler, StandardGamma(), out, concentration)
 
 
@@ -55,7 +52,7 @@ def binomial(filler: Filler, count: Tensor, prob: Tensor) -> Tensor:
         if not (count.is_contiguous() and prob.is_contiguous()):
             raise filler.refusal("aten::binomial that broadcasts a strided count")
         count, prob = torch.broadcast_tensors(count, prob)
-    return draw_from(filler, Binomial(), _row_major_like(count), count, prob)
+    return draw_from(filler, Binomial(), row_major_like(count), count, prob)
 
 
 def rrelu(

@@ -13,7 +13,7 @@ from ..._distribution_base import Distribution
 from ..._distributions import Exponential, TensorBernoulli
 from ..._generator import Generator
 from .filler import Filler
-from .tensors import local
+from .tensors import local, row_major_like
 
 
 class BadWeights(RuntimeError, ValueError):
@@ -131,7 +131,7 @@ def _with_whole_rows(filler: Filler, weights: DTensor) -> DTensor:
 def bernoulli(filler: Filler, p: torch.Tensor, *, out: torch.Tensor | None = None) -> torch.Tensor:
     if out is not None:
         return bernoulli_(filler, out.resize_(p.shape), p)
-    out = torch.empty_like(p, memory_format=torch.contiguous_format)
+    out = row_major_like(p)
     if not isinstance(p, DTensor):
         return bernoulli_(filler, out, p)
     return draw_from(filler, TensorBernoulli(), out, p)

@@ -51,6 +51,10 @@ def write_draw(draw: _core.Draw, out: torch.Tensor, *inputs: torch.Tensor) -> No
     written.fill(draw, torch.get_num_threads(), read)
 
 
+def row_major_like(tensor: torch.Tensor) -> torch.Tensor:
+    return torch.empty_like(tensor, memory_format=torch.contiguous_format)
+
+
 def nested_like(tensor: torch.Tensor, shape: torch.Size) -> tuple[int, ...]:
     """Returns strides without gaps for `shape`, whose dims nest as those of `tensor` do."""
     outermost_first = sorted(range(tensor.ndim), key=tensor.stride, reverse=True)
