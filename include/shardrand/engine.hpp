@@ -53,7 +53,11 @@ class Engine {
   SHARDRAND_HOST_DEVICE static constexpr result_type(max)() noexcept { return 0xFFFFFFFF; }
 
   SHARDRAND_HOST_DEVICE constexpr result_type operator()() noexcept {
+#ifdef SHARDRAND_DEVICE_PASS
     const result_type word = four_words_from(word_, words_, {})[0];
+#else
+    const result_type word = words_[word_];  // a CPU would mispredict those branches
+#endif
     discard(1);
     return word;
   }

@@ -13,7 +13,7 @@ if(SHARDRAND_PYTHON)
   set(BUILD_SHARED_LIBS OFF)  # a wheel holds the extension alone
 endif()
 add_library(shardrand_cpu
-  backend.cpp parallel.cpp simd/kernels.cpp
+  backend.cpp parallel.cpp simd/engine_pass.cpp simd/kernels.cpp
   fill/fill.cpp fill/iteration_writer.cpp fill/job.cpp fill/list_writer.cpp fill/transpose.cpp
   fill/whole_iterations.cpp
   ops/argsort.cpp ops/sort.cpp ops/tensor_op.cpp ops/top_ratios.cpp

@@ -5,6 +5,7 @@
 #include "bindings.hpp"
 #include "interrupts.hpp"
 #include "shardrand/cpu.hpp"
+#include "shardrand/detail/values/cuda_math.hpp"
 #include "target.hpp"
 
 namespace shardrand::python {

@@ -2,6 +2,7 @@
 
 #include "cpu/fill/fill.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/simd/engine_pass.hpp"
 #include "shardrand/detail/base/float_environment.hpp"
 #include "shardrand/detail/evaluate/tensor_op.hpp"
 
@@ -11,23 +12,31 @@ namespace {
 constexpr Index elements_per_task = 1 << 15;
 
 #if defined(__x86_64__) && !defined(_WIN32)
-template <class Work>
-[[gnu::target("avx2,fma"), gnu::flatten]] void on_avx2(const Work& work) {
-  work();
-}
-#endif
+/// Code for the oldest x86 has short vectors, and calls the C library for each fused multiply-add.
+struct RunOnAvx2 {
+  template <class Loop>
+  static void run(const Loop& loop) {
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return on_avx2(loop);
+    as_built(loop);
+  }
 
-/// Code for the oldest x86 calls the C library for each fused multiply-add.
-template <class Work>
-void with_fma_instructions(const Work& work) {
-#if defined(__x86_64__) && !defined(_WIN32)
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return on_avx2(work);
+  template <class Loop>
+  [[gnu::target("avx2,fma"), gnu::flatten]] static void on_avx2(const Loop& loop) {
+    loop();
+  }
+  template <class Loop>
+  [[gnu::noinline, gnu::cold]] static void as_built(const Loop& loop) {
+    loop();
+  }
+};
+#else
+using RunOnAvx2 = RunInPlace;
 #endif
-  work();
-}
 
 template <class Op>
-void run_bound(int threads, const Plan& plan, const BoundTensorOp<Op>& op) {
+void run_op(int threads, const typename Op::Function& function, const Plan& plan,
+            const Inputs& inputs, const View& out) {
+  const BoundTensorOp<Op, RunOnAvx2> op(function, plan, inputs, out);
   const Index tasks = ceil_div(op.size(), elements_per_task);
   const auto end_of = [&](Index task) {
     return minimum((task + 1) * elements_per_task, op.size());
@@ -36,17 +45,25 @@ void run_bound(int threads, const Plan& plan, const BoundTensorOp<Op>& op) {
     throw_if_cancelled();
     op.require_accepted(task * elements_per_task, end_of(task));
   }
+  if constexpr (is_over_lanes<typename Op::Function>) {
+    if (const EnginePass pass = select_engine_pass(plan.function())) {
+      const PhiloxState start = plan.sections().at(0).state.loaded();
+      return run_in_parallel(threads, tasks, [&](Index task) {
+        op.apply_to_lists(task * elements_per_task, end_of(task),
+                          [&](auto& list) { pass(&function, start, &list); });
+      });
+    }
+  }
   if constexpr (Op::Mapping::has_planes && !Op::Function::takes_engine) {
     // The sampler's values come from the SIMD passes.
     for_each_buffer(threads, plan, [&](const Buffer& buffer) {
       if (buffer.elements == nullptr) return void(op.apply(buffer.first, buffer.end));
-      const auto* values = reinterpret_cast<const typename Op::Sampler::Value*>(buffer.elements);
-      with_fma_instructions([&] { op.apply(buffer.first, buffer.end, values); });
+      op.apply(buffer.first, buffer.end,
+               reinterpret_cast<const typename Op::Sampler::Value*>(buffer.elements));
     });
   } else {
-    run_in_parallel(threads, tasks, [&](Index task) {
-      with_fma_instructions([&] { op.apply(task * elements_per_task, end_of(task)); });
-    });
+    run_in_parallel(threads, tasks,
+                    [&](Index task) { op.apply(task * elements_per_task, end_of(task)); });
   }
 }
 
@@ -57,8 +74,7 @@ void run_tensor_op(int threads, const Plan& plan, const Inputs& inputs, const Vi
   // A new thread inherits this from the one that starts it.
   const DefaultFloatEnvironment environment;
   plan.function().visit([&](auto tag, const auto& function) {
-    run_bound(threads, plan,
-              BoundTensorOp<typename decltype(tag)::Type>(function, plan, inputs, out));
+    run_op<typename decltype(tag)::Type>(threads, function, plan, inputs, out);
   });
 }
 

@@ -13,6 +13,8 @@
 
 #include "cpu/simd/vector_lanes.inl"
 
+#include "cpu/simd/mixed_lanes.inl"
+
 #include "shardrand/detail/values/math.inl"
 
 #include "shardrand/detail/values/nvidia_interpolator.inl"
@@ -23,6 +25,12 @@
 #include "shardrand/detail/values/variates.inl"
 
 #include "shardrand/detail/values/samplers.inl"
+
+#include "shardrand/detail/values/cuda_math.inl"
+
+#include "shardrand/detail/values/binomial.inl"
+#include "shardrand/detail/values/gamma.inl"
+#include "shardrand/detail/values/poisson.inl"
 
 #include "shardrand/detail/plan/pairings.inl"
 

@@ -5,7 +5,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #define SHARDRAND_X86 (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4)
 
-inline constexpr std::size_t vectors_of_words = 4;
+#ifndef SHARDRAND_VECTORS_OF_WORDS
+#define SHARDRAND_VECTORS_OF_WORDS 4
+#endif
+inline constexpr std::size_t vectors_of_words = SHARDRAND_VECTORS_OF_WORDS;
 
 template <class T>
 using Full = hn::ScalableTag<T>;

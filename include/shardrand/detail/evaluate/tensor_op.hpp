@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <numeric>
 
 #include "shardrand/detail/evaluate/workers.hpp"
 #include "shardrand/detail/plan/inputs.hpp"
@@ -9,11 +11,82 @@
 
 namespace shardrand::detail {
 
+/// A GPU needs a constant bound to keep a batch in registers.
+SHARDRAND_CALLS_EITHER_SIDE
+template <int Capacity, class Body>
+SHARDRAND_HOST_DEVICE void for_each_in_batch(int count, const Body& body) {
+  SHARDRAND_UNROLL
+  for (int i = 0; i < (on_device ? Capacity : count); ++i) {
+    if (i < count) body(i);
+  }
+}
+
+/// Evenly spaced elements of a tensor.
+template <class Pointer>
+struct Elements {
+  Pointer data;
+  DType dtype;
+  std::int64_t address, step;
+  int count;
+};
+
+// These two do not depend on the op, so that a host compiles each once.
+
+template <int Capacity, class Real>
+struct LoadBatch {
+  Elements<const void*> from;
+  Real* to;
+
+  SHARDRAND_HOST_DEVICE void operator()() const {
+    visit_floating_type(from.dtype, [this](auto tag) {
+      const auto* data = static_cast<const typename decltype(tag)::Type*>(from.data) + from.address;
+      for_each_in_batch<Capacity>(from.count, [=, to = to, step = from.step](int i) {
+        to[i] = number_cast<Real>(data[i * step]);
+      });
+    });
+  }
+};
+
+template <int Capacity, class Result>
+struct StoreBatch {
+  const Result* from;
+  Elements<void*> to;
+
+  SHARDRAND_HOST_DEVICE void operator()() const {
+    visit_element_type(to.dtype, [this](auto tag) {
+      using Element = typename decltype(tag)::Type;
+      Element* const data = static_cast<Element*>(to.data) + to.address;
+      for_each_in_batch<Capacity>(to.count, [=, from = from, step = to.step](int i) {
+        data[i * step] = to_element<Element>(from[i]);
+      });
+    });
+  }
+};
+
+/// Some elements of an op, with their inputs.
+template <class Real>
+struct InputList {
+  static constexpr int capacity = 1024;
+
+  int count = 0;
+  std::uint32_t indices[capacity];
+  Real values[2][capacity];
+};
+
+/// Runs one loop over a batch. A back end may bring its own, to compile it for other instructions.
+struct RunInPlace {
+  SHARDRAND_CALLS_EITHER_SIDE
+  template <class Loop>
+  SHARDRAND_HOST_DEVICE static void run(const Loop& loop) {
+    loop();
+  }
+};
+
 /// An op that reads tensors, bound to its memory. It serves every back end, which only says what
 /// elements to do, by their numbers in the order of the indices. `Op` is a row of `TensorOps`.
 ///
 /// It works in batches, so that it looks at a dtype once for many elements.
-template <class Op>
+template <class Op, class Runner = RunInPlace>
 class BoundTensorOp {
   using Function = typename Op::Function;
   using Mapping = typename Op::Mapping;
@@ -49,7 +122,9 @@ class BoundTensorOp {
   /// Refuses the first input that the function does not accept. Only a host can do so beforehand.
   void require_accepted(Index first, Index end) const {
     for_each_batch(first, end, [](const Batch& batch) {
-      if (batch.is_accepted()) return;
+      bool is_accepted = false;
+      Runner::run([&] { is_accepted = batch.is_accepted(); });
+      if (is_accepted) return;
       for (int i = 0; i < batch.count * inputs; ++i) {
         const Real x = batch.values[i % inputs][i / inputs];
         const InputWords words = Function::inputs[i % inputs];
@@ -66,6 +141,32 @@ class BoundTensorOp {
       write(batch, [randoms](int i) { return randoms[i]; });
       randoms += batch.count;
     });
+  }
+
+  /// Writes these elements through `replace(list)`, which turns the first inputs into results. A
+  /// list joins short runs, so that they fill SIMD vectors too.
+  template <class Replace>
+  void apply_to_lists(Index first, Index end, const Replace& replace) const {
+    using List = InputList<Real>;
+    for (; first < end; first += List::capacity) {
+      List list;
+      Pair<std::int64_t> runs[List::capacity];  // each one's address and length
+      int run_count = 0;
+      for_each_batch(first, minimum(first + List::capacity, end), [&](const Batch& batch) {
+        runs[run_count++] = {batch.run.addresses[0], batch.count};
+        std::iota(list.indices + list.count, list.indices + list.count + batch.count,
+                  low_half(batch.run.index));
+        for (int input = 0; input < inputs; ++input) {
+          std::copy_n(batch.values[input], batch.count, list.values[input] + list.count);
+        }
+        list.count += batch.count;
+      });
+      replace(list);
+      const Real* next = list.values[0];
+      for (int run = 0; run < run_count; next += runs[run++].second) {
+        store(next, runs[run].first, static_cast<int>(runs[run].second));
+      }
+    }
   }
 
   /// Writes these elements, and finds their words one by one. It returns false if some input is not
@@ -90,16 +191,6 @@ class BoundTensorOp {
  private:
   static constexpr int capacity = on_device ? batch_on_device : 256;
 
-  /// A GPU needs constant bounds to keep a batch in registers.
-  SHARDRAND_CALLS_EITHER_SIDE
-  template <class Body>
-  SHARDRAND_HOST_DEVICE static void for_each(int count, const Body& body) {
-    SHARDRAND_UNROLL
-    for (int i = 0; i < (on_device ? capacity : count); ++i) {
-      if (i < count) body(i);
-    }
-  }
-
   struct Batch {
     typename Layout::Run run;
     int count;
@@ -109,7 +200,8 @@ class BoundTensorOp {
       int all = 1;
       SHARDRAND_UNROLL
       for (int input = 0; input < inputs; ++input) {
-        for_each(count, [&](int i) { all &= int{Function::accepts(input, values[input][i])}; });
+        for_each_in_batch<capacity>(
+            count, [&](int i) { all &= int{Function::accepts(input, values[input][i])}; });
       }
       return all != 0;
     }
@@ -135,13 +227,10 @@ class BoundTensorOp {
           static_cast<int>(minimum(minimum(batch.run.count, end - first), Index{capacity}));
       SHARDRAND_UNROLL
       for (int input = 0; input < inputs; ++input) {
-        visit_floating_type(inputs_[input].dtype, [&](auto tag) {
-          const auto* data = static_cast<const typename decltype(tag)::Type*>(inputs_[input].data) +
-                             batch.run.addresses[1 + input];
-          const std::int64_t step = layout_.step(layout_.last(), 1 + input);
-          for_each(batch.count,
-                   [&](int i) { batch.values[input][i] = number_cast<Real>(data[i * step]); });
-        });
+        Runner::run(LoadBatch<capacity, Real>{
+            {inputs_[input].data, inputs_[input].dtype, batch.run.addresses[1 + input],
+             layout_.step(layout_.last(), 1 + input), batch.count},
+            batch.values[input]});
       }
       visit(batch);
       first += static_cast<Index>(batch.count);
@@ -164,23 +253,15 @@ class BoundTensorOp {
   SHARDRAND_HOST_DEVICE bool apply_to_threads(Index first, Index end, Finder& finder) const {
     bool is_accepted = true;
     SHARDRAND_KEEP_LOOP
-    for (Index group = first / Mapping::group * Mapping::group; group < end;
-         group += Mapping::group) {
-      const Index begin = maximum(first, group);
-      const Index stop = minimum(end, group + Mapping::thread_block);
-      if (begin >= stop) continue;
-      Engine engines[on_device ? capacity : Mapping::thread_block];
-      const Index index = layout_.element(begin).index;
-      for (Index i = 0; i < stop - begin; ++i)
-        engines[on_device ? 0 : i] = random_at(index + i, finder);
+    for (; first < end; ++first) {
+      if (first % Mapping::group >= Mapping::thread_block) continue;
+      Engine engine = random_at(layout_.element(first).index, finder);
+      const Index stop = minimum(first + Mapping::group, size());
       SHARDRAND_KEEP_LOOP
-      for (Index shift = 0; shift < Mapping::group; shift += Mapping::thread_block) {
-        Engine* next = engines;
-        for_each_batch(begin + shift, minimum(stop + shift, size()), [&](const Batch& batch) {
+      for (Index element = first; element < stop; element += Mapping::thread_block) {
+        for_each_batch(element, element + 1, [&](const Batch& batch) {
           is_accepted = is_accepted && batch.is_accepted();
-          if (!is_accepted) return;
-          write(batch, [&](int i) -> Engine& { return on_device ? engines[0] : next[i]; });
-          next += batch.count;
+          if (is_accepted) write(batch, [&](int) -> Engine& { return engine; });
         });
       }
     }
@@ -219,19 +300,22 @@ class BoundTensorOp {
   SHARDRAND_HOST_DEVICE void write(const Batch& batch, const RandomAt& random_at) const {
     const auto result_at = [&](int i) {
       if constexpr (inputs == 1) {
-        return function_(random_at(i), batch.values[0][i]);
+        return evaluate(function_, random_at(i), batch.values[0][i]);
       } else {
-        return function_(random_at(i), batch.values[0][i], batch.values[1][i]);
+        return evaluate(function_, random_at(i), batch.values[0][i], batch.values[1][i]);
       }
     };
     decltype(result_at(0)) results[capacity];
-    for_each(batch.count, [&](int i) { results[i] = result_at(i); });
-    const std::int64_t step = layout_.step(layout_.last());
-    visit_element_type(out_dtype_, [&](auto tag) {
-      using Element = typename decltype(tag)::Type;
-      Element* const data = static_cast<Element*>(out_) + batch.run.addresses[0];
-      for_each(batch.count, [&](int i) { data[i * step] = to_element<Element>(results[i]); });
+    std::conditional_t<is_over_lanes<Function>, RunInPlace, Runner>::run([&] {
+      for_each_in_batch<capacity>(batch.count, [&](int i) { results[i] = result_at(i); });
     });
+    store(results, batch.run.addresses[0], batch.count);
+  }
+
+  template <class Result>
+  SHARDRAND_HOST_DEVICE void store(const Result* results, std::int64_t address, int count) const {
+    Runner::run(StoreBatch<capacity, Result>{
+        results, {out_, out_dtype_, address, layout_.step(layout_.last()), count}});
   }
 
   struct Input {

@@ -4,9 +4,6 @@
 
 #include "shardrand/detail/base/type_list.hpp"
 #include "shardrand/detail/mapping/mappings.hpp"
-#include "shardrand/detail/values/binomial.hpp"
-#include "shardrand/detail/values/gamma.hpp"
-#include "shardrand/detail/values/poisson.hpp"
 #include "shardrand/detail/values/scalar.hpp"
 #include "shardrand/detail/values/tensor_functions.hpp"
 #include "shardrand/distributions.hpp"

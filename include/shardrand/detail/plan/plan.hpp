@@ -33,6 +33,8 @@ class AnyFunction {
   }
 
   explicit operator bool() const { return kind_ != none; }
+  /// The function's position in the list, for any kind of lanes.
+  [[nodiscard]] unsigned kind() const { return kind_; }
 
   /// Calls `visitor(Tag<Op>{}, function)`, with the function's row of `TensorOps`.
   template <class Visitor>

@@ -57,6 +57,11 @@ inline void require_probability(double p) {
   if (!(p >= 0 && p <= 1)) refuse("p", "expected a probability from 0 to 1, got ", p);
 }
 
+inline void require_size(const Shape& shape, Index most) {
+  if (static_cast<Index>(numel(shape)) <= most) return;
+  refuse("shape", "expected at most ", most, " elements for this op, got ", shape);
+}
+
 inline void require_drawable(DType dtype, const Shape& shape, const Strides& strides) {
   require_writable(shape, strides, size_of(dtype));
   for (const std::int64_t stride : strides) {

@@ -23,11 +23,6 @@ inline void require_nvidia(const char* op, const Profile& profile) {
   refuse("gpu", "expected an NVIDIA GPU for ", op, ", whose values on AMD's are not known");
 }
 
-inline void require_size(const Shape& shape, Index most) {
-  if (static_cast<Index>(numel(shape)) <= most) return;
-  refuse("shape", "expected at most ", most, " elements for this op, got ", shape);
-}
-
 /// An op whose threads take as many words as they need, whatever it reserved.
 struct RejectionOp {
   static constexpr Tracked tracked = Tracked::no;
@@ -42,7 +37,7 @@ struct RejectionOp {
 inline RejectionOp rule(Poisson /*op*/, DType dtype, const Profile& profile) {
   require_dtype("poisson", dtype, Accepts::floating);
   require_nvidia("poisson", profile);
-  return {AnyFunction(PoissonFunction{arithmetic_of(profile)}), dtype, 20};
+  return {AnyFunction(scalar::PoissonFunction{arithmetic_of(profile)}), dtype, 20};
 }
 
 inline RejectionOp rule(StandardGamma /*op*/, DType dtype, const Profile& profile) {
@@ -50,6 +45,7 @@ inline RejectionOp rule(StandardGamma /*op*/, DType dtype, const Profile& profil
   require_nvidia("gamma", profile);
   const Arithmetic arithmetic = arithmetic_of(profile);
   const float least = dtype == DType::float16 ? 0x1p-14F : FLT_MIN;
+  using scalar::GammaFunction;
   return {dtype == DType::float64 ? AnyFunction(GammaFunction<double>{DBL_MIN, {dtype}, arithmetic})
                                   : AnyFunction(GammaFunction<float>{least, {dtype}, arithmetic}),
           dtype, 12};
@@ -58,8 +54,8 @@ inline RejectionOp rule(StandardGamma /*op*/, DType dtype, const Profile& profil
 inline RejectionOp rule(Binomial /*op*/, DType dtype, const Profile& profile) {
   require_dtype("binomial", dtype, Accepts::floating);
   require_nvidia("binomial", profile);
-  return {dtype == DType::float64 ? AnyFunction(BinomialFunction<double>{{dtype}})
-                                  : AnyFunction(BinomialFunction<float>{{dtype}}),
+  return {dtype == DType::float64 ? AnyFunction(scalar::BinomialFunction<double>{{dtype}})
+                                  : AnyFunction(scalar::BinomialFunction<float>{{dtype}}),
           dtype, 44, true};
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "shardrand/detail/base/config.hpp"
+#include "shardrand/dtype.hpp"
 #include "shardrand/profile.hpp"
 
 // The arithmetic in the .inl files is written once, over "lanes": plain numbers in scalar.hpp,
@@ -23,6 +25,14 @@ struct Pair {
 /// The unsigned integer as wide as `Real`.
 template <class Real>
 using BitsOf = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
+
+template <class Real>
+inline constexpr Real infinity = std::numeric_limits<Real>::infinity();
+
+/// How errors speak of the input of a tensor op.
+struct InputWords {
+  const char *name, *expected;
+};
 
 /// The coefficients of one segment of a function that NVIDIA's hardware interpolates.
 template <class Word>

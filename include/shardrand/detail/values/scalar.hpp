@@ -30,6 +30,17 @@ SHARDRAND_LANE_FN T select(bool mask, T yes, T no) {
 }
 SHARDRAND_LANE_FN F32 zero_unless(bool mask, F32 x) { return mask ? x : 0; }
 SHARDRAND_LANE_FN bool both(bool a, bool b) { return a && b; }
+using Flags = bool;
+SHARDRAND_LANE_FN bool any(bool flags) { return flags; }
+template <class Engine>
+SHARDRAND_LANE_FN U32 next_word(Engine& engine, bool is_wanted) {
+  return is_wanted ? engine() : 0;
+}
+/// For an engine that stands at the start of a block.
+template <class Engine>
+SHARDRAND_LANE_FN void next_block(Engine& engine, U32 (&words)[4]) {
+  for (U32& word : words) word = engine();
+}
 using detail::maximum;
 using detail::minimum;
 
@@ -43,6 +54,10 @@ SHARDRAND_LANE_FN F32 signed_to_float(U32 x) {
   return static_cast<F32>(static_cast<std::int32_t>(x));
 }
 SHARDRAND_LANE_FN F64 to_double(U32 x) { return x; }
+template <class To, class From>
+SHARDRAND_LANE_FN To real_cast(From x) {
+  return static_cast<To>(x);
+}
 SHARDRAND_LANE_FN U64 widen(U32 x) { return x; }
 SHARDRAND_LANE_FN U32 high_words(U64 x) { return high_half(x); }
 /// For 0 <= x < 2^31.
@@ -100,6 +115,12 @@ SHARDRAND_LANE_FN Pair<Row<U32>> mirrored_sine_rows(U32 segment) {
 #include "shardrand/detail/values/variates.inl"
 
 #include "shardrand/detail/values/samplers.inl"
+
+#include "shardrand/detail/values/cuda_math.inl"
+
+#include "shardrand/detail/values/binomial.inl"
+#include "shardrand/detail/values/gamma.inl"
+#include "shardrand/detail/values/poisson.inl"
 
 }  // namespace shardrand::detail::scalar
 

@@ -8,33 +8,30 @@
 // An op that reads tensors is one function of an element: `function(random, inputs...)`. It holds
 // the op's parameters, and gets each input as a `Real`. `random` is the element's value from the
 // sampler, or with `takes_engine`, an Engine at its counter. Its result is rounded to the dtype.
+//
+// A function that lies in an .inl file is over lanes, so that a CPU runs it in SIMD. It reads its
+// engine through `next_word` and `next_block`, and has some `methods`, of which `method_of` picks
+// one for an input. It is called as `function(method, engine, inputs...)`. A negative result asks
+// for another attempt, and means that this one took `words_of_attempt`.
 namespace shardrand::detail {
 
-/// How errors speak of an input.
-struct InputWords {
-  const char *name, *expected;
-};
+template <class Function, class = void>
+inline constexpr bool is_over_lanes = false;
+template <class Function>
+inline constexpr bool is_over_lanes<Function, std::void_t<decltype(Function::methods)>> = true;
 
-/// Rounds a step of a function to a floating dtype, where PyTorch computes in the tensor's own.
-struct RoundsTo {
-  DType dtype;
-
-  [[nodiscard]] SHARDRAND_HOST_DEVICE bool has_16_bits() const {
-    return dtype == DType::float16 || dtype == DType::bfloat16;
+/// One element's result, after as many attempts as it takes.
+template <class Function, class Random, class Real, class... More>
+SHARDRAND_HOST_DEVICE auto evaluate(const Function& function, Random&& random, Real x,
+                                    More... more) {
+  if constexpr (is_over_lanes<Function>) {
+    while (true) {
+      const Real result = function(Function::method_of(x), random, x, more...);
+      if (Function::words_of_attempt == 0 || result >= 0) return result;
+    }
+  } else {
+    return function(random, x, more...);
   }
-  SHARDRAND_HOST_DEVICE double operator()(double x) const { return x; }
-  SHARDRAND_HOST_DEVICE float operator()(float x) const {
-    if (!has_16_bits()) return x;
-    return dtype == DType::float16 ? static_cast<float>(Float16(x))
-                                   : static_cast<float>(BFloat16(x));
-  }
-};
-
-/// `curand_uniform`.
-template <class Engine>
-SHARDRAND_HOST_DEVICE float next_uniform(Engine& engine) {
-  const std::uint32_t word = engine();
-  return scalar::unit_uniform<float>(Vendor::nvidia, &word);
 }
 
 template <class ItsReal>
@@ -56,7 +53,7 @@ struct RReluFunction {
   static constexpr InputWords inputs[1] = {{"input", "any numbers"}};
 
   double lower, range;
-  RoundsTo rounded;
+  scalar::RoundsTo rounded;
 
   SHARDRAND_HOST_DEVICE static bool accepts(int /*input*/, Real /*x*/) { return true; }
   SHARDRAND_HOST_DEVICE Real operator()(Real uniform, Real x) const {

@@ -36,6 +36,13 @@ SHARDRAND_LANE_FN Lanes<Real> unit_uniform(Vendor vendor, const U32* words) {
   }
 }
 
+/// `curand_uniform`. Only the wanted lanes move on.
+template <class Engine>
+SHARDRAND_LANE_FN F32 next_uniform(Engine& engine, const Flags& is_wanted) {
+  const U32 word = next_word(engine, is_wanted);
+  return unit_uniform<float>(Vendor::nvidia, &word);
+}
+
 template <class Real>
 SHARDRAND_LANE_FN Lanes<Real> fast_log(Arithmetic arithmetic, Lanes<Real> x) {
   SHARDRAND_PREFER_HARDWARE(arithmetic, fast_log(x));
