@@ -15,7 +15,7 @@ shardrand_embed(${PROJECT_SOURCE_DIR}/src/python/shardrand/_archives.py converte
 shardrand_tool_library(cli
   cli.cpp common_options.cpp deliver.cpp device_text.cpp diff_command.cpp distribution_command.cpp
   drawing.cpp gpus_command.cpp host_command.cpp identify_command.cpp key_command.cpp output_file.cpp
-  parameter_options.cpp plan_command.cpp randperm_command.cpp save.cpp tensor_text.cpp
+  parameter_options.cpp plan_command.cpp randperm_command.cpp tensor_text.cpp
   trace.cpp trace_comparison.cpp
   bench/cases.cpp bench/command.cpp bench/plot.cpp bench/report.cpp
   verify/cases.cpp verify/checks.cpp verify/command.cpp)

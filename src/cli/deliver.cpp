@@ -9,7 +9,8 @@
 
 #include "io/file_header.hpp"
 #include "output_file.hpp"
-#include "save.hpp"
+#include "progress_bar.hpp"
+#include "runtime/chunks.hpp"
 #include "tensor_text.hpp"
 
 namespace shardrand::cli {
@@ -22,6 +23,28 @@ std::string as_lines(const Json& summary) {
                         value.is_string() ? value.get<std::string>() : json_text(value));
   }
   return text;
+}
+
+/// Streams the tensor to a file in bounded memory.
+void save(const Tensor& tensor, const std::string& path) {
+  const std::string header = io::file_header(path, tensor.dtype, tensor.shape);
+  const std::size_t element = size_of(tensor.dtype);
+  const auto count = static_cast<std::uint64_t>(numel(tensor.shape));
+  OutputFile file(path, header.size() + count * element);
+  file.write(header);
+  const std::string size =
+      fmt::format("{:.2f} GiB", static_cast<double>(count * element) * 0x1p-30);
+  ProgressBar progress;
+  std::string buffer;
+  const auto most = static_cast<std::int64_t>((16 << 20) / element);
+  for (runtime::Chunks chunk(tensor.shape, contiguous_strides(tensor.shape), most); chunk.next();) {
+    buffer.resize(static_cast<std::size_t>(chunk.size()) * element);
+    tensor.read(chunk.box(), buffer.data());
+    file.write(buffer);
+    progress.show(size,
+                  static_cast<double>(chunk.first() + chunk.size()) / static_cast<double>(count));
+  }
+  file.commit();
 }
 
 }  // namespace

@@ -1,11 +1,7 @@
-#include <utility>
-#include <vector>
-
 #include "commands.hpp"
 #include "common_options.hpp"
 #include "deliver.hpp"
 #include "drawing.hpp"
-#include "io/subscript.hpp"
 #include "runtime/gpu_runtime.hpp"
 
 namespace shardrand::cli {
@@ -26,28 +22,22 @@ Json summarise_keys(const io::Keys& batch, std::optional<std::string_view> toler
 void run_distribution(const runtime::DistributionRow& row, const Options& options) {
   if (options.has("host")) return run_host_distribution(row, options);
   check_key_options(options);
-  const Op op = read_op(row, options);
-  const Profile profile = read_profile(options);
+  const Drawing drawing(row, options);
   const runtime::Backend backend = read_backend(options);
-  const bool is_keyed = options.has("key");
-  const io::Keys batch = is_keyed ? read_keys_for_backend(options) : io::Keys{};
-  const State state = is_keyed ? State{} : read_state(options);
-  Generator generator(profile, state);
-  const Draw whole =
-      is_keyed ? draw_from(batch, op) : draw_from(generator, op, read_strides(options, op));
-  const io::Subscript subscript = read_subscript(options, whole.shape());
-  const Draw draw = whole.slice(subscript.ranges);
-  const Tensor tensor = tensor_of(draw, subscript, [&](const Draw& part, const View& out) {
-    run_to_host(backend, detail::plan_of(part), out);
-  });
+  Generator generator = drawing.generator();
+  const Profile profile = generator.profile();
+  const bool is_keyed = drawing.is_keyed();
+  const Draw draw = drawing.next(generator);
+  const Tensor tensor = tensor_of(
+      draw, drawing.subscript(),
+      [&](const Draw& part, const View& out) { run_to_host(backend, detail::plan_of(part), out); });
   check_output(options, tensor);
 
   bool depends_on_gpu = runtime::depends_on_gpu_size(detail::plan_of(draw));
   if (!is_keyed && (options.has("json") || options.has("dry-run"))) {
     // A summary also shows the next offset, which the whole op decides.
     Generator smallest({runtime::smallest_gpu(), profile.torch}, 0);
-    depends_on_gpu |=
-        draw_from(smallest, op, read_strides(options, op)).increment() != whole.increment();
+    depends_on_gpu |= drawing.next(smallest).increment() != draw.increment();
   }
   require_gpu_if(depends_on_gpu, options);
   runtime::Exactness exactness{runtime::tolerance_of(draw, profile, backend.gpu), {}};
@@ -58,8 +48,8 @@ void run_distribution(const runtime::DistributionRow& row, const Options& option
     static_cast<void>(runtime::gpu_runtime(*backend.gpu).gpu(runtime::Backend::current_device));
   }
   deliver(options, tensor,
-          is_keyed ? summarise_keys(batch, exactness.tolerance)
-                   : summarise(state, generator, exactness));
+          is_keyed ? summarise_keys(drawing.keys(), exactness.tolerance)
+                   : summarise(drawing.generator().state(), generator, exactness));
 }
 
 }  // namespace shardrand::cli

@@ -25,14 +25,6 @@ Options with_options_of(std::string_view command, Options options) {
   return options;
 }
 
-}  // namespace
-
-void check_key_options(const Options& options) {
-  options.require_for("key", {"fold-in"});
-  options.exclude("key", {"seed", "offset", "state"}, "a key takes the generator's place");
-  options.exclude("key", {"strides"}, "a key's values do not depend on strides");
-}
-
 io::Keys read_keys_for_backend(const Options& options) {
   io::Keys batch = read_keys(options);
   if (batch.shape.size() > 0 && read_backend(options).gpu) {
@@ -41,8 +33,12 @@ io::Keys read_keys_for_backend(const Options& options) {
   return batch;
 }
 
-Strides read_strides(const Options& options, const Op& op) {
-  return options.get("strides", io::parse_dims, contiguous_strides(op.shape));
+}  // namespace
+
+void check_key_options(const Options& options) {
+  options.require_for("key", {"fold-in"});
+  options.exclude("key", {"seed", "offset", "state"}, "a key takes the generator's place");
+  options.exclude("key", {"strides"}, "a key's values do not depend on strides");
 }
 
 io::Subscript read_subscript(const Options& options, const Shape& shape) {
@@ -55,7 +51,9 @@ Op read_op(const runtime::DistributionRow& row, const Options& options) {
   Op op{read_distribution(row, options),
         options.get("dtype", io::parse_dtype,
                     options.has("key") ? row.default_keyed_dtype() : row.default_dtype),
-        options.get("shape", io::parse_dims)};
+        options.get("shape", io::parse_dims),
+        {}};
+  op.strides = options.get("strides", io::parse_dims, contiguous_strides(op.shape));
   if (options.has("mesh")) {
     const Sharding sharding = read_sharding(options);
     op.owner.emplace(op.shape, sharding.mesh, sharding.placements,
@@ -63,16 +61,6 @@ Op read_op(const runtime::DistributionRow& row, const Options& options) {
     op.seeding = sharding.seeding;
   }
   return op;
-}
-
-Draw draw_from(Generator& generator, const Op& op, const Strides& strides) {
-  return op.owner ? op.distribution->draw(generator, op.dtype, *op.owner, op.seeding, strides)
-                  : op.distribution->draw(generator, op.dtype, op.shape, strides);
-}
-
-Draw draw_from(const io::Keys& batch, const Op& op) {
-  const Draw whole = op.distribution->draw({batch.keys.data(), batch.shape}, op.dtype, op.shape);
-  return op.owner ? whole.shard(*op.owner) : whole;
 }
 
 const runtime::DistributionRow& row_of_command(std::string_view subject, std::string_view command) {
@@ -94,14 +82,23 @@ Drawing::Drawing(const runtime::DistributionRow& row, const Options& options)
       keys_(options.has("key") ? std::make_shared<io::Keys>(read_keys_for_backend(options))
                                : nullptr),
       generator_(read_profile(options), keys_ ? State{} : read_state(options)),
-      strides_(read_strides(options, *op_)) {
-  if (!options.has("slice")) return;
-  slice_ = io::parse_subscript("slice", options.text("slice"), op_->shape).ranges;
+      is_sliced_(options.has("slice")) {
+  Generator generator = generator_;
+  subscript_ = read_subscript(options, whole(generator).shape());
+}
+
+Draw Drawing::whole(Generator& generator) const {
+  const auto& [distribution, dtype, shape, strides, owner, seeding] = *op_;
+  if (keys_) {
+    const Draw draw = distribution->draw({keys_->keys.data(), keys_->shape}, dtype, shape);
+    return owner ? draw.shard(*owner) : draw;
+  }
+  return owner ? distribution->draw(generator, dtype, *owner, seeding, strides)
+               : distribution->draw(generator, dtype, shape, strides);
 }
 
 Draw Drawing::next(Generator& generator) const {
-  const Draw whole = keys_ ? draw_from(*keys_, *op_) : draw_from(generator, *op_, strides_);
-  return slice_ ? whole.slice(*slice_) : whole;
+  return is_sliced_ ? whole(generator).slice(subscript_.ranges) : whole(generator);
 }
 
 Draw Drawing::first() const {

@@ -19,32 +19,31 @@ struct Op {
   std::unique_ptr<runtime::Distribution> distribution;
   DType dtype;
   Shape shape;
+  Strides strides;
   std::optional<Shard> owner = std::nullopt;
   Seeding seeding = Seeding::single_device;
 };
 
 void check_key_options(const Options& options);
-io::Keys read_keys_for_backend(const Options& options);
 Op read_op(const runtime::DistributionRow& row, const Options& options);
-Strides read_strides(const Options& options, const Op& op);
 io::Subscript read_subscript(const Options& options, const Shape& shape);
-
-Draw draw_from(Generator& generator, const Op& op, const Strides& strides);
-Draw draw_from(const io::Keys& batch, const Op& op);
 
 /// The row of a subcommand, such as "randn".
 const runtime::DistributionRow& row_of_command(std::string_view subject, std::string_view command);
 
-/// A subcommand that draws, read once to be drawn many times. The cases of `bench` and `verify` are
-/// written as such commands, so that each says how to repeat it.
+/// A subcommand that draws. The cases of `bench` and `verify` are written as such commands, so that
+/// each says how to repeat it.
 class Drawing {
  public:
   /// `command` is like "randn --shape 4", and its options take the place of those in `others`.
   explicit Drawing(std::string_view command, const Options& others = {});
+  Drawing(const runtime::DistributionRow& row, const Options& options);
 
   [[nodiscard]] const runtime::DistributionRow& row() const { return *row_; }
   [[nodiscard]] const Op& op() const { return *op_; }
   [[nodiscard]] bool is_keyed() const { return keys_ != nullptr; }
+  [[nodiscard]] const io::Keys& keys() const { return *keys_; }
+  [[nodiscard]] const io::Subscript& subscript() const { return subscript_; }
   /// As it stands before the op.
   [[nodiscard]] const Generator& generator() const { return generator_; }
 
@@ -53,14 +52,14 @@ class Drawing {
   [[nodiscard]] Draw first() const;
 
  private:
-  Drawing(const runtime::DistributionRow& row, const Options& options);
+  Draw whole(Generator& generator) const;
 
   const runtime::DistributionRow* row_;
   std::shared_ptr<const Op> op_;
   std::shared_ptr<const io::Keys> keys_;
   Generator generator_;
-  Strides strides_;
-  std::optional<std::vector<Range>> slice_;
+  io::Subscript subscript_;
+  bool is_sliced_;
 };
 
 /// Memory for a draw, without gaps and in the draw's own order of dims.

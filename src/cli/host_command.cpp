@@ -67,8 +67,7 @@ void run_host_distribution(const runtime::DistributionRow& row, const Options& o
   if (op.owner && op.seeding != Seeding::single_device) {
     refuse("single-device", "is required with --host, whose shards are parts of the whole tensor");
   }
-  HostDraw whole =
-      op.distribution->draw(host.generator, op.dtype, op.shape, read_strides(options, op));
+  HostDraw whole = op.distribution->draw(host.generator, op.dtype, op.shape, op.strides);
   if (op.owner) whole = whole.shard(*op.owner);
   const io::Subscript subscript = read_subscript(options, whole.shape());
   const HostDraw draw = whole.slice(subscript.ranges);

@@ -44,20 +44,8 @@ id::Request read_request(const Options& options) {
 }
 
 id::Result identify_with_progress(const io::StoredTensor& tensor, id::Request request) {
-  constexpr double steps = 1000;
-  std::optional<ProgressBar> bar;
-  std::string shown_stage;
-  std::uint64_t shown_steps = 0;
-  request.progress = [&](std::string_view stage, double fraction) {
-    const auto done = static_cast<std::uint64_t>(std::min(fraction, 1.0) * steps);
-    if (stage != shown_stage || done < shown_steps) {
-      shown_stage = stage;
-      shown_steps = 0;
-      bar.emplace(static_cast<std::uint64_t>(steps), shown_stage);
-    }
-    bar->add(done - shown_steps);
-    shown_steps = done;
-  };
+  ProgressBar bar;
+  request.progress = [&](std::string_view stage, double fraction) { bar.show(stage, fraction); };
   return id::identify(tensor, request);
 }
 

@@ -1,15 +1,16 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "commands.hpp"
 #include "common_options.hpp"
 #include "io/dtypes.hpp"
 #include "io/numbers.hpp"
-#include "json_stream.hpp"
-#include "printer.hpp"
+#include "output_file.hpp"
 #include "runtime/exactness.hpp"
 #include "shardrand/overlap.hpp"
 
@@ -94,43 +95,43 @@ class Planner {
   std::uint64_t whole_increment_ = 0;
 };
 
-/// Reuses the array's memory.
-void assign(Json& array, const Dims& dims) {
-  array.get_ref<Json::array_t&>().assign(dims.begin(), dims.end());
-}
+/// Prints in large pieces, since a plan can have a million rows.
+struct Printer {
+  std::string pending;
 
+  void add(std::string_view text) {
+    pending += text;
+    if (pending.size() > 1 << 16) print(std::exchange(pending, ""));
+  }
+};
+
+/// It holds only integers, and is printed a row at a time, so that it never has to fit in memory.
 void print_json(const Planner& plan, Printer& out) {
-  JsonStream json(out);
-  // Each object serves a whole array: making a million of them takes longer than printing them.
-  json.begin_array("ranks");
-  Json item = {{"rank", 0}, {"coordinate", Json::array()}, {"local_shape", Json::array()}};
+  const char* comma = "";
+  const auto add_item = [&](const std::string& item) { out.add(std::exchange(comma, ",") + item); };
+  const auto begin_array = [&](std::string_view opening) {
+    out.add(opening);
+    comma = "";
+  };
+  begin_array(R"({"ranks":[)");
   for (std::int64_t rank = plan.first_rank; rank <= plan.last_rank; ++rank) {
     const Row row = plan.row(rank);
-    item["rank"] = rank;
-    assign(item["coordinate"], row.coordinate);
-    assign(item["local_shape"], row.local_shape);
-    item["start_increment"] = row.start;
-    item["end_increment"] = row.end;
-    json.add(item);
+    add_item(fmt::format(R"({{"rank":{},"coordinate":[{}],"local_shape":[{}],)"
+                         R"("start_increment":{},"end_increment":{}}})",
+                         rank, fmt::join(row.coordinate, ","), fmt::join(row.local_shape, ","),
+                         row.start, row.end));
   }
-
-  if (!plan.knows_overlaps) return json.finish();
-  json.begin_array("overlaps");
-  for (const Overlap& overlap : plan.overlaps) json.add(overlap.rank);
-
-  json.begin_array("collisions");
-  Json collision;
-  const auto add_collision = [&](std::int64_t rank, std::int64_t other, std::uint64_t ops_later) {
-    collision["rank"] = rank;
-    collision["other_rank"] = other;
-    collision["ops_later"] = ops_later;
-    json.add(collision);
-  };
-  for (const auto& [rank, same_op, later_op] : plan.overlaps) {
-    if (same_op) add_collision(rank, *same_op, 0);
-    if (later_op) add_collision(rank, later_op->rank, later_op->ops_later);
+  if (plan.knows_overlaps) {
+    begin_array(R"(],"overlaps":[)");
+    for (const Overlap& overlap : plan.overlaps) add_item(std::to_string(overlap.rank));
+    begin_array(R"(],"collisions":[)");
+    constexpr const char* collision = R"({{"rank":{},"other_rank":{},"ops_later":{}}})";
+    for (const auto& [rank, same, later] : plan.overlaps) {
+      if (same) add_item(fmt::format(collision, rank, *same, 0));
+      if (later) add_item(fmt::format(collision, rank, later->rank, later->ops_later));
+    }
   }
-  json.finish();
+  out.add("]}\n");
 }
 
 void print_table(const Planner& plan, Printer& out) {
@@ -173,7 +174,7 @@ void run_plan(const Options& options) {
   const Planner plan(options);
   Printer out;
   (options.has("json") ? print_json : print_table)(plan, out);
-  out.flush();
+  print(out.pending);
 }
 
 }  // namespace shardrand::cli

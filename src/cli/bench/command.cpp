@@ -184,10 +184,11 @@ void run_bench(const Options& given) {
   {
     const double budget =
         std::min(seconds_for_a_case, seconds_for_a_sweep / static_cast<double>(cases.size()));
-    ProgressBar progress(cases.size(), std::to_string(cases.size()) + " cases");
+    ProgressBar progress;
     for (const NamedDrawing& which : cases) {
       report.races.push_back(run_race(*device, peers, which, budget));
-      progress.add(1);
+      progress.show("the cases",
+                    static_cast<double>(report.races.size()) / static_cast<double>(cases.size()));
     }
   }
 

@@ -31,16 +31,21 @@ class MemoryOrder {
   int count_;
 };
 
-/// Strides without gaps for `shape`, whose dims nest as they do in `like`.
-inline Strides dense_strides(const Shape& shape, const Strides& like) {
-  const MemoryOrder order(like);
+/// Strides without gaps for `shape`. `order` lists its dims, the outermost first.
+template <class Order>
+Strides strides_in_order(const Shape& shape, const Order& order) {
   Strides strides = shape;
   std::int64_t step = 1;
-  for (int depth = order.size() - 1; depth >= 0; --depth) {
+  for (int depth = shape.size() - 1; depth >= 0; --depth) {
     strides[order[depth]] = step;
     step *= maximum<std::int64_t>(shape[order[depth]], 1);
   }
   return strides;
+}
+
+/// Likewise, with dims that nest as they do in `like`.
+inline Strides dense_strides(const Shape& shape, const Strides& like) {
+  return strides_in_order(shape, MemoryOrder(like));
 }
 
 /// Whether the elements follow each other without gaps, in some order of the dims.

@@ -41,34 +41,25 @@ inline TensorBernoulliOp rule(const BernoulliOfView& bernoulli, DType dtype,
 /// The indices go in row-major order. But a dim trades places with a later one if some tensor has a
 /// smaller stride for it, and none a larger.
 inline Strides pointwise_strides(const Shape& shape, const Strides& first, const Strides& second) {
-  Dims order = shape;
+  int order[max_dims] = {};
   for (int dim = 0; dim < shape.size(); ++dim) order[dim] = dim;
   for (int outer = 0; outer < shape.size(); ++outer) {
     for (int inner = outer + 1; inner < shape.size(); ++inner) {
-      const auto a = static_cast<int>(order[outer]);
-      const auto b = static_cast<int>(order[inner]);
+      const int a = order[outer];
+      const int b = order[inner];
       const bool rises = first[a] < first[b] || second[a] < second[b];
       const bool falls = first[a] > first[b] || second[a] > second[b];
       if (shape[a] > 1 && shape[b] > 1 && rises && !falls) std::swap(order[outer], order[inner]);
     }
   }
-  Strides strides = shape;
-  std::int64_t step = 1;
-  for (int depth = shape.size() - 1; depth >= 0; --depth) {
-    const auto dim = static_cast<int>(order[depth]);
-    strides[dim] = step;
-    step *= maximum<std::int64_t>(shape[dim], 1);
-  }
-  return strides;
+  return strides_in_order(shape, order);
 }
 
 inline PlannedOp plan(const TensorBernoulliOp& op, const Shape& shape, const Strides& strides,
                       const Profile& profile, const PhiloxState& state) {
   require_drawable(op.dtype, shape, strides);
   const auto size = static_cast<Index>(numel(shape));
-  if (size > Index{1} << 34) {
-    refuse("shape", "expected at most 2^34 elements for a tensor of probabilities, got ", shape);
-  }
+  require_size(shape, Index{1} << 34);
   const DType real = op.dtype == DType::float64 ? DType::float64 : DType::float32;
   Strides index_strides = contiguous_strides(shape);
   if (const ConstView* p = op.p; p != nullptr && size > 0) {

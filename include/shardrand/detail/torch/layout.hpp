@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -34,13 +35,8 @@ inline Strides strides_like(const Shape& shape, const Strides& like) {
       moving = other;
     }
   }
-  Strides strides = shape;
-  std::int64_t step = 1;
-  for (int depth = 0; depth < shape.size(); ++depth) {
-    strides[inner_first[depth]] = step;
-    step *= maximum<std::int64_t>(shape[inner_first[depth]], 1);
-  }
-  return strides;
+  std::reverse(inner_first, inner_first + shape.size());
+  return strides_in_order(shape, inner_first);
 }
 
 /// PyTorch's quick test, which only compares each dim with the next larger one.
