@@ -12,7 +12,7 @@ endif()
 
 if(TARGET shardrand_cpu AND
    (SHARDRAND_CLI OR SHARDRAND_TESTS OR SHARDRAND_BENCH OR SHARDRAND_PYTHON))
-  foreach(folder IN ITEMS io runtime instruments identify cli fit_sine)
+  foreach(folder IN ITEMS io runtime instruments identify cli)
     add_subdirectory(${folder})
   endforeach()
   if(SHARDRAND_PYTHON)

@@ -33,7 +33,7 @@ const std::vector<std::vector<std::string>> floors = {
     {"src/host/"},
     {"src/io/"},
     {"src/runtime/"},
-    {"src/fit_sine/", "src/identify/", "src/instruments/"},
+    {"src/identify/", "src/instruments/"},
     {"src/cli/"},
     {"src/python/"},
 };

@@ -10,7 +10,7 @@ namespace shardrand::detail {
 inline constexpr std::uint32_t sine_segments = 64;
 using SineTable = Table<sine_segments>;
 
-/// The coefficients of NVIDIA's sine unit, as printed by src/fit_sine:
+/// The coefficients of NVIDIA's sine unit, as printed by tests/fit_sine:
 ///
 ///     shardrand_fit_sine noise.npy --gpu nvidia:170:1536 --seed 200
 ///

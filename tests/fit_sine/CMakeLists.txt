@@ -1,6 +1,3 @@
-if(NOT SHARDRAND_TESTS)
-  return()
-endif()
 shardrand_require(CLI11 2.1 CLI11::CLI11)
 shardrand_require(fmt 8 fmt::fmt-header-only)
 
