@@ -160,6 +160,13 @@ def test_one_long_row_needs_deterministic_algorithms(gen, twin):
     assert_array_equal(samples, twin.multinomial(weights, 9, True, deterministic=True))
 
 
+def test_deterministic_algorithms_need_a_release_that_has_them():
+    old, new = (sr.Generator(0, gpu="a100", torch=release) for release in ("2.5", "2.6"))
+    with pytest.raises(ValueError, match=r"2\.6 or later"):
+        old.multinomial([1, 2], 2, True, deterministic=True)
+    assert new.multinomial([0, 2], 2, True, deterministic=True).tolist() == [1, 1]
+
+
 def test_amd_has_only_rrelu():
     gen = sr.Generator(0, gpu="mi300x")
     for op in sr.Poisson(), sr.StandardGamma(), sr.Binomial():

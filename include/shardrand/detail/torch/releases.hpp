@@ -12,6 +12,8 @@ struct Release {
   /// The offset moves by the values that a block really gives. Before, it assumed four, so a large
   /// float64 op ran into the next op's words.
   bool counts_true_places;
+  /// `cumsum` has a deterministic order. Before, it raised where one was asked for.
+  bool scans_deterministically;
   /// An integer takes two words when its range is 2^28 or more. Before, only when the range was
   /// over 32 bits and the dtype could hold it.
   bool widens_integers_early;
@@ -32,19 +34,19 @@ struct Release {
 
 // clang-format off
 inline constexpr Release releases[] = {
-    {4,  false, false, false, false, false, false, false, false},
-    {5,  true,  false, false, false, false, false, false, false},
-    {6,  true,  false, false, false, false, false, false, false},
-    {7,  true,  true,  true,  false, false, false, false, false},
-    {8,  true,  true,  true,  false, false, false, false, false},
-    {9,  true,  true,  true,  false, false, false, false, false},
-    {10, true,  true,  true,  true,  false, false, false, false},
-    {11, true,  true,  true,  true,  false, false, false, false},
-    {12, true,  true,  true,  true,  false, false, false, false},
-    {13, true,  true,  true,  true,  false, false, false, false},
-    {14, true,  true,  true,  true,  true,  false, false, false},
-    {15, true,  true,  true,  true,  true,  false, false, false},
-    {16, true,  true,  true,  true,  true,  true,  true,  true},
+    {4,  false, false, false, false, false, false, false, false, false},
+    {5,  true,  false, false, false, false, false, false, false, false},
+    {6,  true,  true,  false, false, false, false, false, false, false},
+    {7,  true,  true,  true,  true,  false, false, false, false, false},
+    {8,  true,  true,  true,  true,  false, false, false, false, false},
+    {9,  true,  true,  true,  true,  false, false, false, false, false},
+    {10, true,  true,  true,  true,  true,  false, false, false, false},
+    {11, true,  true,  true,  true,  true,  false, false, false, false},
+    {12, true,  true,  true,  true,  true,  false, false, false, false},
+    {13, true,  true,  true,  true,  true,  false, false, false, false},
+    {14, true,  true,  true,  true,  true,  true,  false, false, false},
+    {15, true,  true,  true,  true,  true,  true,  false, false, false},
+    {16, true,  true,  true,  true,  true,  true,  true,  true,  true},
 };
 // clang-format on
 static_assert(releases[0].minor_version == oldest_torch &&

@@ -30,6 +30,10 @@ class SamplerWithReplacement {
         threads_per_row_((samples_ + 127) / 128 * 128),
         shares_(static_cast<std::size_t>(weights.shape().end()[-1])) {
     require_nvidia("several samples with replacement", profile);
+    if (deterministic && !release_of(profile.torch).scans_deterministically) {
+      refuse("torch", "expected 2.6 or later for deterministic sampling with replacement, which ",
+             profile.torch, " does not have");
+    }
     if (rows_ == 1 && !deterministic && shares_.size() > Sums::longest_fixed_row) {
       refuse("replacement", "one row of more than ", Sums::longest_fixed_row, " ", weights.dtype(),
              " weights is summed in an order that depends on the GPU's timing, got ",
