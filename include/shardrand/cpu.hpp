@@ -1,14 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <vector>
 
 #include "shardrand/detail/backends/cpu.hpp"
-#include "shardrand/detail/torch/multinomial.hpp"
 #include "shardrand/detail/torch/replacement.hpp"
 #include "shardrand/fill.hpp"
 #include "shardrand/keys.hpp"
+#include "shardrand/multinomial.hpp"
 
 // The CPU back end, and the ops that sort, which only it has. Link `shardrand::cpu`.
 namespace shardrand {
@@ -29,10 +27,11 @@ inline void randperm(const Cpu& cpu, Generator& generator, const View& out) {
 
 namespace detail {
 
-inline void sample(const Cpu& cpu, const ConstView& weights, const std::vector<Plan>& noise,
-                   const View& out, TieOrder ties = TieOrder::of_topk) {
-  write_samples(top_ratios(cpu, weights, noise, static_cast<Index>(out.shape().end()[-1])), ties,
-                out);
+inline void run(const Cpu& cpu, const Multinomial& op, const View& out) {
+  write_samples(top_ratios(cpu, op, static_cast<Index>(out.shape().end()[-1])), op.ties, out);
+  for (Index row = 0; op.states && row < op.rows(); ++row) {
+    *op.states.offset(row) += op.noise[0].reserved_words();
+  }
 }
 
 inline void sample_with_replacement(const Cpu& cpu, Generator& generator, const ConstView& weights,
@@ -50,71 +49,13 @@ inline void sample_with_replacement(const Cpu& cpu, Generator& generator, const 
 
 }  // namespace detail
 
-/// `torch.multinomial` of one row of weights, or of a matrix of rows. `out` is int64, and the
-/// length of its rows is the number of samples. `deterministic` stands for
-/// `torch.use_deterministic_algorithms(True)`, which bears on one row sampled with replacement.
+/// The form of `multinomial` that may sample with replacement. `deterministic` stands for
+/// `torch.use_deterministic_algorithms(True)`, which bears on one row that is sampled so.
 inline void multinomial(const Cpu& cpu, Generator& generator, const ConstView& weights,
-                        const View& out, bool replacement = false, bool deterministic = false) {
+                        const View& out, bool replacement, bool deterministic = false) {
   detail::require_multinomial(weights, out, replacement);
-  if (replacement && out.shape().end()[-1] > 1) {
-    return detail::sample_with_replacement(cpu, generator, weights, out, deterministic);
-  }
-  const Strides strides =
-      detail::strides_like(weights.shape(), detail::unflipped(weights.strides()));
-  Generator moved = generator;
-  const Draw noise = moved.draw(Exponential{}, weights.dtype(), weights.shape(), strides);
-  detail::sample(cpu, weights, {detail::plan_of(noise)}, out);
-  generator = moved;
-}
-
-/// This form takes a draw of `Exponential{}` with the weights' dtype and shape, such as one rank's
-/// rows of what a generator's `multinomial` would draw.
-inline void multinomial(const Cpu& cpu, const Draw& noise, const ConstView& weights,
-                        const View& out) {
-  detail::require_multinomial(weights, out, false);
-  detail::plan_of(noise).require_no_inputs();
-  if (noise.dtype() != weights.dtype() || noise.shape() != weights.shape()) {
-    detail::refuse("noise", "expected the weights' ", weights.dtype(), " ", weights.shape(),
-                   ", got ", noise.dtype(), " ", noise.shape());
-  }
-  detail::sample(cpu, weights, {detail::plan_of(noise)}, out);
-}
-
-/// Each row gets what a call of its own would, from its own generator. Rows may share one.
-inline void multinomial(const Cpu& cpu, const std::vector<Generator*>& generators,
-                        const ConstView& weights, const View& out) {
-  detail::require_multinomial(weights, out, false);
-  const Shape& shape = weights.shape();
-  if (Shape{generators.size(), shape[shape.size() - 1]} != shape) {
-    detail::refuse("generators", "expected one for each row of a matrix, got ", generators.size(),
-                   " for ", shape);
-  }
-  std::map<Generator*, Generator> moved;
-  std::vector<detail::Plan> noise;
-  noise.reserve(generators.size());
-  for (Generator* generator : generators) {
-    if (generator == nullptr) detail::refuse("generators", "expected one for each row, got null");
-    Generator& copy = moved.try_emplace(generator, *generator).first->second;
-    noise.push_back(detail::plan_of(copy.draw(Exponential{}, weights.dtype(), {shape[1]})));
-  }
-  detail::sample(cpu, weights, noise, out);
-  for (const auto& [generator, copy] : moved) *generator = copy;
-}
-
-/// This form takes one key for each row, whose samples then depend on no other row. The batch has
-/// the shape of the weights without their last dim. PyTorch has no such op.
-inline void multinomial(const Cpu& cpu, const KeyBatch& keys, const ConstView& weights,
-                        const View& out) {
-  detail::require_multinomial(weights, out, false);
-  const Shape& shape = weights.shape();
-  const bool is_matrix = shape.size() == 2;
-  if (keys.shape != (is_matrix ? Shape{shape[0]} : Shape{})) {
-    detail::refuse("key", "expected one for each row of ", shape, ", got a batch of ", keys.shape);
-  }
-  const std::uint64_t* fields = keys.keys != nullptr ? &keys.keys->seed : nullptr;
-  const Shape batch = is_matrix ? Shape{shape[0], 1} : Shape{1};
-  const auto noise = detail::plan_keyed(detail::keyed_noise_sampler(), shape, fields, batch);
-  detail::sample(cpu, weights, {noise.plan}, out, detail::TieOrder::by_column);
+  if (!replacement || out.shape().end()[-1] == 1) return multinomial(cpu, generator, weights, out);
+  detail::sample_with_replacement(cpu, generator, weights, out, deterministic);
 }
 
 }  // namespace shardrand

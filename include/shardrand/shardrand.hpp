@@ -10,6 +10,7 @@
 #include "shardrand/generator.hpp"
 #include "shardrand/hip.hpp"
 #include "shardrand/keys.hpp"
+#include "shardrand/multinomial.hpp"
 #include "shardrand/overlap.hpp"
 #include "shardrand/philox.hpp"
 #include "shardrand/replay.hpp"

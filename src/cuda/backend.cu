@@ -3,6 +3,7 @@
 #include "cuda/api.hpp"
 #include "gpu/dispatch.hpp"
 #include "gpu/entry.hpp"
+#include "gpu/multinomial.hpp"
 
 namespace shardrand {
 
@@ -22,6 +23,10 @@ void detail::run(const Cuda& cuda, const Plan& plan, const Inputs& inputs, const
 void detail::run(const Cuda& cuda, const std::vector<const Plan*>& plans,
                  const std::vector<View>& views) {
   gpu::run<CudaApi>(cuda, plans, views);
+}
+
+void detail::run(const Cuda& cuda, const Multinomial& op, const View& out) {
+  gpu::run<CudaApi>(cuda, op, out);
 }
 
 void advance(const Cuda& cuda, const StateTensors& state, std::uint64_t increment) {

@@ -2,6 +2,7 @@
 
 #include "gpu/dispatch.hpp"
 #include "gpu/entry.hpp"
+#include "gpu/multinomial.hpp"
 #include "hip/api.hpp"
 
 namespace shardrand {
@@ -22,6 +23,10 @@ void detail::run(const Hip& hip, const Plan& plan, const Inputs& inputs, const V
 void detail::run(const Hip& hip, const std::vector<const Plan*>& plans,
                  const std::vector<View>& views) {
   gpu::run<HipApi>(hip, plans, views);
+}
+
+void detail::run(const Hip& hip, const Multinomial& op, const View& out) {
+  gpu::run<HipApi>(hip, op, out);
 }
 
 void advance(const Hip& hip, const StateTensors& state, std::uint64_t increment) {

@@ -24,6 +24,39 @@ nb::tuple sample(Generator generator, const Distribution& distribution, DType dt
   return nb::make_tuple(array, generator);
 }
 
+/// Fills memory of the draw's dtype and shape, from a seed and an offset that lie on its device. It
+/// takes bare addresses, since a small op would otherwise spend its time on describing them.
+void fill_at_state(const Draw& draw, std::uintptr_t out, const Sizes& strides, std::uintptr_t seed,
+                   std::uintptr_t offset, std::optional<Vendor> vendor, int device, int threads,
+                   std::uintptr_t stream) {
+  const auto word_at = [](std::uintptr_t address) {
+    const auto* word = detail::bit_cast<const std::uint64_t*>(address);
+    detail::require_memory(word, DType::int64, {});
+    return word;
+  };
+  const detail::Plan plan =
+      detail::with_state_tensors(detail::plan_of(draw), word_at(seed), word_at(offset));
+  const Target target{
+      {detail::bit_cast<void*>(out), draw.dtype(), draw.shape(), strides}, vendor, device, {}};
+  run_on(target, {}, threads, stream,
+         [&](const runtime::Backend& backend) { run(backend, plan, {}, target.view); });
+}
+
+/// It differs between two releases' draws of one op if their values or increments do.
+nb::tuple rules_of(const Draw& draw) {
+  const detail::Plan& plan = detail::plan_of(draw);
+  return nb::make_tuple(plan.sampler().kind(), plan.sections().mapping.kind(), draw.increment());
+}
+
+/// The batch stays where it is, even if it is one key.
+Draw draw_from_gpu_keys(const Input& keys, const Distribution& distribution, DType dtype,
+                        const Sizes& shape) {
+  const KeyBatch batch = key_batch(keys);
+  if (batch.shape.size() > 0) return distribution.draw(batch, dtype, shape);
+  if (!shape.empty()) return distribution.draw({batch.keys, Sizes(shape.size(), 1)}, dtype, shape);
+  return detail::squeezed(distribution.draw({batch.keys, {1}}, dtype, {1}), 0);
+}
+
 }  // namespace
 
 void bind_draws(nb::module_& module) {
@@ -38,9 +71,19 @@ void bind_draws(nb::module_& module) {
             return runtime::tolerance_of(self, profile.value_or(runtime::smallest_gpu()));
           },
           nb::arg().none())
+      .def_prop_ro("rules", &rules_of)
+      .def("fill_at_state", &fill_at_state, WithoutGil())
       .def("squeezed", &detail::squeezed)
       .def("fill", &python::fill, nb::arg(), nb::arg(), nb::arg(), nb::arg() = nb::tuple(),
            WithoutGil());
+  module.def("fill_list", &fill_list, WithoutGil());
+  module.def("is_dense", [](const Sizes& shape, const Sizes& strides) {
+    if (shape.size() != strides.size()) {
+      detail::refuse("strides", "expected one for each dim of ", Shape(shape), ", got ",
+                     Strides(strides));
+    }
+    return detail::is_dense(shape, strides);
+  });
 }
 
 void bind_generator(nb::module_& module) {
@@ -97,6 +140,7 @@ void bind_keys(nb::module_& module) {
     }
     return distribution.draw({static_cast<const Key*>(words.data()), batch}, dtype, shape);
   });
+  module.def("draw_from_gpu_keys", &draw_from_gpu_keys);
 }
 
 }  // namespace shardrand::python

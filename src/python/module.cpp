@@ -2,6 +2,7 @@
 #include "bindings.hpp"
 #include "cli.hpp"
 #include "files.hpp"
+#include "runtime/gpu_runtime.hpp"
 
 namespace shardrand::python {
 namespace {
@@ -42,5 +43,6 @@ NB_MODULE(_core, module) {
   bind_keys(module);
   bind_tensor_ops(module);
   bind_triton(module);
+  module.def("stand_in_for_cuda", &shardrand::runtime::stand_in_for_cuda, nb::arg().none());
   module.def("run_command", &run_command);
 }

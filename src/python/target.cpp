@@ -72,6 +72,12 @@ Borrowed<AnyView> described(const nb::ndarray<nb::ro>& loan, const std::string& 
           loan};
 }
 
+template <class AnyView>
+bool share_a_device(const Target& target, const Borrowed<AnyView>& other) {
+  return other.vendor == target.vendor &&
+         (!other.device || !target.device || other.device == target.device);
+}
+
 template <class Memory>
 void bind_borrowed(nb::module_& module, const char* name) {
   nb::class_<Memory>(module, name)
@@ -95,6 +101,7 @@ void bind_memory(nb::module_& module) {
   bind_borrowed<Input>(module, "Input");
   module.def("borrow", &borrow, nb::arg().none(), nb::arg());
   module.def("borrow_input", &borrow_input);
+  module.def("require_beside", &require_beside);
 }
 
 Target borrow(nb::handle array, const std::string& type) {
@@ -111,17 +118,36 @@ Input borrow_input(nb::handle array, const std::string& type, const std::string&
   return described<ConstView>(loan_of(array, type, subject), subject);
 }
 
-void run_on(const Target& target, const std::vector<const Input*>& inputs, int threads,
-            std::uintptr_t stream, const std::function<void(const runtime::Backend&)>& work) {
-  for (const Input* input : inputs) {
-    if (input->vendor != target.vendor ||
-        (input->device && target.device && input->device != target.device)) {
-      detail::refuse("inputs", "expected memory on the device of `out`, got memory on another");
+runtime::Backend backend_of(const Target& target, int threads, std::uintptr_t stream) {
+  return {target.vendor, threads, target.device.value_or(runtime::Backend::device_of_memory),
+          detail::bit_cast<void*>(stream)};
+}
+
+void require_beside(const Target& target, const char* subject, const Input& input) {
+  if (!share_a_device(target, input)) {
+    detail::refuse(subject, "expected memory on the device of `out`, got memory on another");
+  }
+}
+
+KeyBatch key_batch(const Input& keys) {
+  const ConstView& view = keys.view;
+  const Shape& shape = view.shape();
+  if (view.dtype() != DType::uint64 || shape.size() == 0 || shape.end()[-1] != 2) {
+    detail::refuse("key", "expected uint64 of shape (..., 2), got ", view.dtype(), " ", shape);
+  }
+  const Strides row_major = contiguous_strides(shape);
+  for (int dim = 0; dim < shape.size() && numel(shape) > 0; ++dim) {
+    if (shape[dim] > 1 && view.strides()[dim] != row_major[dim]) {
+      detail::refuse("key", "expected a contiguous array, got strides ", view.strides());
     }
   }
-  const runtime::Backend backend{target.vendor, threads,
-                                 target.device.value_or(runtime::Backend::device_of_memory),
-                                 detail::bit_cast<void*>(stream)};
+  return {static_cast<const Key*>(view.data()), Sizes(shape.begin(), shape.end() - 1)};
+}
+
+void run_on(const Target& target, const std::vector<const Input*>& inputs, int threads,
+            std::uintptr_t stream, const std::function<void(const runtime::Backend&)>& work) {
+  for (const Input* input : inputs) require_beside(target, "inputs", *input);
+  const runtime::Backend backend = backend_of(target, threads, stream);
   run_interruptibly(target.vendor ? 0 : numel(target.view.shape()), [&] { work(backend); });
 }
 
@@ -134,6 +160,27 @@ void fill(const Draw& draw, const Target& target, int threads, std::uintptr_t st
   run_on(target, inputs, threads, stream, [&](const runtime::Backend& backend) {
     detail::run_checked(backend, draw, views, target.view);
   });
+}
+
+void fill_list(const std::vector<const Draw*>& draws, const std::vector<const Target*>& targets,
+               int threads, std::uintptr_t stream) {
+  std::vector<const detail::Plan*> plans;
+  std::int64_t elements = 0;
+  for (const Draw* draw : draws) {
+    plans.push_back(&detail::plan_of(*draw));
+    elements += detail::minimum(draw->numel(), INT64_MAX - elements);
+  }
+  const Target& first = *targets.at(0);
+  std::vector<View> views;
+  for (const Target* target : targets) {
+    if (!share_a_device(first, *target)) {
+      detail::refuse("outs", "expected memory on one device, got another's at position ",
+                     views.size(), "; make a call for each device");
+    }
+    views.push_back(target->view);
+  }
+  run_interruptibly(first.vendor ? 0 : elements,
+                    [&] { run(backend_of(first, threads, stream), plans, views); });
 }
 
 }  // namespace shardrand::python

@@ -5,6 +5,7 @@
 #include "bindings.hpp"
 #include "runtime/backend.hpp"
 #include "shardrand/fill.hpp"
+#include "shardrand/keys.hpp"
 
 namespace shardrand::python {
 
@@ -27,10 +28,20 @@ Input borrow_input(nanobind::handle array, const std::string& type, const std::s
 
 // These touch no Python object. On a GPU the work is only enqueued on `stream`.
 
+runtime::Backend backend_of(const Target& target, int threads, std::uintptr_t stream);
+
+/// Refuses memory on another device than the target's.
+void require_beside(const Target& target, const char* subject, const Input& input);
+
+/// Refuses an array that does not hold row-major pairs of uint64.
+KeyBatch key_batch(const Input& keys);
+
 /// Calls `work` with the back end that the target's memory belongs to.
 void run_on(const Target& target, const std::vector<const Input*>& inputs, int threads,
             std::uintptr_t stream, const std::function<void(const runtime::Backend&)>& work);
 void fill(const Draw& draw, const Target& target, int threads, std::uintptr_t stream,
           const std::vector<const Input*>& inputs);
+void fill_list(const std::vector<const Draw*>& draws, const std::vector<const Target*>& targets,
+               int threads, std::uintptr_t stream);
 
 }  // namespace shardrand::python

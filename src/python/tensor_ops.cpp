@@ -10,20 +10,47 @@
 namespace shardrand::python {
 namespace {
 
-template <class Source, class... Options>
+/// A sample costs about as much as this many weights.
+constexpr std::int64_t cost_of_a_sample = 16;
+
+std::int64_t cost_of(const Input& weights, const Target& out) {
+  return numel(weights.view.shape()) + cost_of_a_sample * numel(out.view.shape());
+}
+
+template <class Source>
 void sample(Source&& source, const Input& weights, const Target& out, int threads,
-            Options... options) {
-  // A sample costs about as much as this many weights.
-  constexpr std::int64_t cost_of_a_sample = 16;
-  run_interruptibly(numel(weights.view.shape()) + cost_of_a_sample * numel(out.view.shape()), [&] {
-    multinomial(Cpu{threads}, std::forward<Source>(source), weights.view, out.view, options...);
+            std::uintptr_t stream) {
+  require_beside(out, "weights", weights);
+  run_interruptibly(out.vendor ? 0 : cost_of(weights, out), [&] {
+    multinomial(backend_of(out, threads, stream), std::forward<Source>(source), weights.view,
+                out.view);
   });
+}
+
+void sample_with_replacement(Generator& generator, const Input& weights, const Target& out,
+                             int threads, bool deterministic) {
+  if (weights.vendor || out.vendor) {
+    detail::refuse("weights", "expected CPU memory for sampling with replacement, got a GPU's");
+  }
+  run_interruptibly(cost_of(weights, out), [&] {
+    multinomial(Cpu{threads}, generator, weights.view, out.view, true, deterministic);
+  });
+}
+
+void sample_keyed(const Input& keys, const Input& weights, const Target& out, int threads,
+                  std::uintptr_t stream) {
+  require_beside(out, "key", keys);
+  sample(key_batch(keys), weights, out, threads, stream);
+}
+
+void sample_at_states(const Profile& profile, const Input& seeds, const Target& offsets,
+                      const Input& weights, const Target& out, int threads, std::uintptr_t stream) {
+  sample(StateBatch{profile, seeds.view, offsets.view}, weights, out, threads, stream);
 }
 
 }  // namespace
 
 void bind_tensor_ops(nb::module_& module) {
-  using KeyRows = nb::ndarray<const std::uint64_t, nb::shape<-1, 2>, nb::c_contig>;
   module.def(
       "bernoulli",
       [](Generator& generator, const Input& p, const Target& out, int threads,
@@ -41,16 +68,13 @@ void bind_tensor_ops(nb::module_& module) {
                        detail::cuda_math::erfinv);
       },
       WithoutGil());
-  module.def("multinomial", &sample<Generator&, bool, bool>, WithoutGil());
+  module.def("multinomial", &sample<Generator&>, WithoutGil());
+  module.def("multinomial_with_replacement", &sample_with_replacement, WithoutGil());
   module.def("multinomial_by_row", &sample<const std::vector<Generator*>&>, WithoutGil());
-  module.def("multinomial_of_noise", &sample<const Draw&>, WithoutGil());
-  module.def(
-      "multinomial_keyed",
-      [](const KeyRows& keys, const std::vector<std::int64_t>& batch, const Input& weights,
-         const Target& out, int threads) {
-        sample(KeyBatch{reinterpret_cast<const Key*>(keys.data()), batch}, weights, out, threads);
-      },
-      WithoutGil());
+  module.def("multinomial_of_noise", &sample<const Draw&>, nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg() = 0, WithoutGil());
+  module.def("multinomial_keyed", &sample_keyed, WithoutGil());
+  module.def("multinomial_at_states", &sample_at_states, WithoutGil());
 }
 
 }  // namespace shardrand::python

@@ -1,7 +1,7 @@
 #include "runtime/backend.hpp"
 
 #include "runtime/gpu_runtime.hpp"
-#include "shardrand/detail/backends/cpu.hpp"
+#include "shardrand/cpu.hpp"
 
 namespace shardrand::runtime {
 
@@ -15,6 +15,11 @@ void run(const Backend& backend, const std::vector<const detail::Plan*>& plans,
          const std::vector<View>& views) {
   if (backend.gpu) return gpu_runtime(*backend.gpu).enqueue(backend, plans, views);
   run(Cpu{backend.threads}, plans, views);
+}
+
+void run(const Backend& backend, const detail::Multinomial& op, const View& out) {
+  if (backend.gpu) return gpu_runtime(*backend.gpu).enqueue(backend, op, out);
+  run(Cpu{backend.threads}, op, out);
 }
 
 void advance(const Backend& backend, const StateTensors& state, std::uint64_t increment) {

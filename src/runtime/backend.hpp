@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "shardrand/detail/plan/multinomial.hpp"
 #include "shardrand/detail/plan/plan.hpp"
 #include "shardrand/state.hpp"
 
@@ -28,6 +29,7 @@ void run(const Backend& backend, const detail::Plan& plan, const detail::Inputs&
          const View& out);
 void run(const Backend& backend, const std::vector<const detail::Plan*>& plans,
          const std::vector<View>& views);
+void run(const Backend& backend, const detail::Multinomial& op, const View& out);
 void advance(const Backend& backend, const StateTensors& state, std::uint64_t increment);
 /// Computes on the back end, and has the result in host memory without gaps when it returns.
 void run_to_host(const Backend& backend, const detail::Plan& plan, const View& out);

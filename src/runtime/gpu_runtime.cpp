@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <string>
 
 #include "runtime/gpu_module.hpp"
@@ -64,7 +65,19 @@ void* load_hip_module() {
 void* load_hip_module() { unavailable("hip: this build has no HIP back end"); }
 #endif
 
+const GpuRuntime* runtime_at(void* function) {
+  return reinterpret_cast<decltype(&shardrand_module_runtime)>(function)();
+}
+
+std::atomic<const GpuRuntime*> cuda_stand_in{nullptr};
+
 }  // namespace
+
+void stand_in_for_cuda(const std::optional<std::string>& file) {
+  cuda_stand_in =
+      file ? runtime_at(dlsym(load_gpu_module("cuda", *file), "shardrand_module_runtime"))
+           : nullptr;
+}
 
 void* hip_module_function(const char* name) {
   static void* const module = load_hip_module();
@@ -72,9 +85,11 @@ void* hip_module_function(const char* name) {
 }
 
 const GpuRuntime& gpu_runtime(Vendor vendor) {
-  if (vendor == Vendor::nvidia) return cuda_runtime();
-  static const GpuRuntime& hip = *reinterpret_cast<decltype(&shardrand_module_runtime)>(
-      hip_module_function("shardrand_module_runtime"))();
+  if (vendor == Vendor::nvidia) {
+    const GpuRuntime* const stand_in = cuda_stand_in;
+    return stand_in != nullptr ? *stand_in : cuda_runtime();
+  }
+  static const GpuRuntime& hip = *runtime_at(hip_module_function("shardrand_module_runtime"));
   return hip;
 }
 

@@ -64,6 +64,12 @@ class VendorRuntime final : public GpuRuntime {
     run(own(backend), plans, views);
   }
 
+  void enqueue(const Backend& backend, const detail::Multinomial& op,
+               const View& out) const override {
+    const OnDevice<Api> chosen(device_of(backend, &out));
+    run(own(backend), op, out);
+  }
+
   void enqueue_advance(const Backend& backend, const StateTensors& state,
                        std::uint64_t increment) const override {
     const View offset(state.offset(), {1});

@@ -74,6 +74,20 @@ TEST(Multinomial, EachRowCanHaveItsOwnGenerator) {
   EXPECT_REFUSED(sample(std::vector{&first}, row, 2, 1), "generators", "each row");
 }
 
+TEST(Multinomial, EachRowCanHaveItsOwnStateInMemory) {
+  const std::vector<float> weights(10000, 1);
+  sr::State states[] = {{1, 4}, {~0ULL, 1ULL << 63}};
+  sr::Generator first(small_gpu, states[0]);
+  sr::Generator second(small_gpu, states[1]);
+  const sr::StateBatch batch{small_gpu, {&states->seed, {2}, {2}}, {&states->offset, {2}, {2}}};
+  EXPECT_EQ(sample(batch, weights, 2, 3), sample(std::vector{&first, &second}, weights, 2, 3));
+  EXPECT_EQ(states[1], second.state());
+
+  states[1].offset = 6;
+  EXPECT_REFUSED(sample(batch, weights, 2, 3), "offset", "multiple of 4");
+  EXPECT_EQ(states[0], first.state());
+}
+
 TEST(Multinomial, KeysSampleInProportionAndRowsAreIndependent) {
   constexpr std::int64_t rows = 20000;
   const std::vector<sr::Key> keys = sr::split(sr::Key{4}, rows);

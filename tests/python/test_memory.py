@@ -133,6 +133,34 @@ def test_a_draw_refuses_another_shape_dtype_or_a_stream(gen):
         draw.fill(np.zeros(4, np.float32), stream=0)
 
 
+def test_a_list_is_filled_as_by_one_call_for_each(gen):
+    draws = [gen.draw(sr.Uniform(), size) for size in (5, 0, 700, 5)]
+    tied, weight = np.zeros(5, np.float32), torch.zeros(1400)
+    version = weight._version
+    sr.fill(iter(draws), iter([tied, torch.zeros(0), weight[::2], tied]), threads=1)
+    assert_array_equal(weight[::2], oracle.rand(42, 700, 4))
+    assert_array_equal(tied, oracle.rand(42, 5, 8))
+    assert weight._version > version
+    assert not weight[1::2].any()
+    sr.fill([], [])
+
+
+@pytest.mark.parametrize(
+    ("draw", "outs", "error", "message"),
+    [
+        (None, [], ValueError, "outs: expected one for each of 2 draws, got 1"),
+        (None, [np.zeros(5, np.float32)], ValueError, "at position 1"),
+        (sr.Uniform(), [np.zeros(4, np.float32)], TypeError, "draws: expected shardrand.Draw"),
+        (sr.HostGenerator(0).draw(sr.Uniform(), 4), [torch.zeros(4)], TypeError, "HostGenerator"),
+    ],
+)
+def test_one_bad_pair_stops_a_list(gen, draw, outs, error, message):
+    good, first = gen.draw(sr.Uniform(), 4), np.zeros(4, np.float32)
+    with pytest.raises(error, match=message):
+        sr.fill([good, draw or good], [first, *outs])
+    assert not first.any()
+
+
 class ClaimsToBeOnCuda(torch.Tensor):
     is_cpu, is_cuda, device = False, True, torch.device("cuda", 99)  # which no machine has
 
@@ -151,10 +179,6 @@ def test_a_cuda_tensor_goes_to_its_devices_current_stream(gen, monkeypatch):
     gen.fill(sr.Uniform(), tensor)
     gen.fill(sr.Uniform(), tensor, stream=7)
     assert calls == [(False, 0xBEEF), (False, 7)]
-
-    batch = sr.keys.split(sr.keys.key(0))[:, None]
-    with pytest.raises(ValueError, match="CPU memory for a batch"):
-        sr.keys.draw(batch, sr.Uniform(), (2, 2)).fill(tensor)
 
 
 def test_the_mode_refuses_to_be_captured_in_a_graph(gen, monkeypatch):

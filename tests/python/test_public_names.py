@@ -11,11 +11,12 @@ import shardrand as sr
 NAMES = {
     sr: """AttentionMask Bernoulli Binomial Bits Cauchy Draw DropoutMask Exponential Generator
         Geometric HostGenerator LogNormal Match Normal Overlap Poisson RReluNoise RandInt Random
-        Shard StandardGamma TensorBernoulli Uniform gpus identify keys multinomial overlaps torch
-        triton""",
+        Shard StandardGamma TensorBernoulli Uniform fill gpus identify keys multinomial overlaps
+        torch triton""",
     sr.keys: "bits draw fold_in key multinomial normal randint split uniform",
     sr.triton: "rand rand4x randint randint4x randn randn4x",
-    sr.torch: "Generator mode on_gpu pause record replay",
+    sr.torch: "Generator mode on_gpu ops pause record replay",
+    sr.torch.ops: "dropout multinomial rand randint randn",
     sr.torch.Generator: """clone_state get_offset get_state graphsafe_get_state graphsafe_set_state
         initial_seed manual_seed philox_state seed set_offset set_state""",
     sr.Generator: """bernoulli draw fill from_checkpoint get_offset get_state gpu initial_seed
@@ -29,7 +30,8 @@ NAMES = {
 
 def test_nothing_else_is_public():
     for owner, names in NAMES.items():
-        offered = owner.__all__ if owner in (sr.keys, sr.torch, sr.triton) else dir(owner)
+        is_submodule = inspect.ismodule(owner) and owner is not sr
+        offered = owner.__all__ if is_submodule else dir(owner)
         assert sorted(name for name in offered if name[0] != "_") == names.split()
 
 

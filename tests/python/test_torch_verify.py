@@ -11,11 +11,12 @@ import pytest
 import torch
 
 import shardrand as sr
-from shardrand.torch._verify import cases, compare
+from shardrand.torch._verify import cases, compare, state_ops
 
 GPU = "nvidia:2:512"
 # PyTorch's CPU build rounds a scaled keyed uniform twice, and these giants take gigabytes.
-LEFT_OUT = re.compile("key-rand-fused|giants/(?!gaps)")
+# test_emulated_gpu.py runs the check of graphs.
+LEFT_OUT = re.compile("key-rand-fused|giants/(?!gaps)|ops/graph")
 
 
 @pytest.fixture
@@ -94,6 +95,13 @@ def test_a_wrong_offset_fails(card, capsys, monkeypatch):
     plant(monkeypatch, "rand", lambda tensor: (torch.rand(1), tensor)[1])
     assert not compare.verify(card, ["planted"], "cpu")
     assert "the offset moved by 4, not 8" in capsys.readouterr().out
+
+
+def test_an_op_over_state_tensors_that_differs_is_named(card, capsys, monkeypatch):
+    wrong = state_ops.PAIRS["rand"]._replace(ours=state_ops.PAIRS["randn"].ours)
+    monkeypatch.setitem(state_ops.PAIRS, "rand", wrong)
+    assert not compare.verify(card, ["ops/eager"], "cpu")
+    assert re.search(r"element \[0\] is .*\n +in: ops: rand\n", capsys.readouterr().out)
 
 
 def test_an_op_that_raises_fails_only_its_own_check(card, capsys, monkeypatch):

@@ -14,6 +14,8 @@ class MockRuntime final : public sr::runtime::GpuRuntime {
   void enqueue(const sr::runtime::Backend& /*backend*/,
                const std::vector<const sr::detail::Plan*>& /*plans*/,
                const std::vector<sr::View>& /*views*/) const override {}
+  void enqueue(const sr::runtime::Backend& /*backend*/, const sr::detail::Multinomial& /*op*/,
+               const sr::View& /*out*/) const override {}
   void enqueue_advance(const sr::runtime::Backend& /*backend*/, const sr::StateTensors& /*state*/,
                        std::uint64_t /*increment*/) const override {}
   void compute_and_copy(const sr::runtime::Backend& /*backend*/, const sr::detail::Plan& /*plan*/,

@@ -53,14 +53,15 @@ class TopK {
 
 class RatioSearch {
  public:
-  RatioSearch(const ConstView& weights, const std::vector<Plan>& noise, Index samples)
-      : weights_(weights),
-        noise_(noise),
-        is_matrix_(weights.shape().size() == 2),
-        rows_(is_matrix_ ? static_cast<Index>(weights.shape()[0]) : 1),
-        columns_(static_cast<Index>(weights.shape()[is_matrix_ ? 1 : 0])),
+  RatioSearch(const Multinomial& op, Index samples)
+      : weights_(op.weights),
+        noise_(op.noise),
+        states_(op.states),
+        rows_(op.rows()),
+        columns_(op.columns()),
         samples_(samples),
-        rows_per_task_(noise.size() == 1 ? maximum<Index>(chunk_size / columns_, 1) : 1),
+        rows_per_task_(noise_.size() == 1 && !states_ ? maximum<Index>(chunk_size / columns_, 1)
+                                                      : 1),
         best_(rows_ * samples, Ratio{-1, 0}),
         verdicts_(rows_, 0) {}
 
@@ -83,9 +84,14 @@ class RatioSearch {
  private:
   TopK best_of(Index row) { return {&best_[row * samples_], samples_}; }
 
+  [[nodiscard]] Plan noise_of(Index row) const {
+    if (states_) return with_state_tensors(noise_[0], states_.seed(row), states_.offset(row));
+    return noise_[noise_.size() == 1 ? 0 : row];
+  }
+
   template <class Weight, class Noise>
   void run_rows(Index first_row, Index rows) {
-    const Plan& plan = noise_[noise_.size() == 1 ? 0 : first_row];
+    const Plan plan = noise_of(first_row);
     const int column_dim = plan.shape().size() - 1;
     Noise noise[chunk_size];
     for (Index first = 0; first < columns_; first += chunk_size) {
@@ -106,7 +112,7 @@ class RatioSearch {
   void run_chunk(Index row, Index first, Index count, const Noise* noise) {
     using Ratio = std::conditional_t<(sizeof(Noise) > sizeof(Weight)), Noise, Weight>;
     using Real = std::conditional_t<sizeof(Ratio) == 8, double, float>;
-    const std::int64_t step = weights_.strides()[is_matrix_ ? 1 : 0];
+    const std::int64_t step = weights_.strides().end()[-1];
     const Weight* const weights = static_cast<const Weight*>(weights_.data()) +
                                   static_cast<std::int64_t>(row) * weights_.strides()[0] +
                                   static_cast<std::int64_t>(first) * step;
@@ -137,7 +143,7 @@ class RatioSearch {
 
   const ConstView& weights_;
   const std::vector<Plan>& noise_;
-  bool is_matrix_;
+  RowStates states_;
   Index rows_, columns_, samples_, rows_per_task_;
   std::vector<Ratio> best_;
   std::vector<double> verdicts_;
@@ -145,13 +151,16 @@ class RatioSearch {
 
 }  // namespace
 
-TopRatios top_ratios(const Cpu& cpu, const ConstView& weights, const std::vector<Plan>& noise,
-                     Index count) {
+TopRatios top_ratios(const Cpu& cpu, const Multinomial& op, Index count) {
   require_threads(cpu.threads);
-  for (const Plan& plan : noise) require_reachable(plan);
-  RatioSearch search(weights, noise, count);
-  run_in_parallel(threads_for(static_cast<Index>(numel(weights.shape())), cpu.threads),
-                  search.tasks(), [&search](Index task) { search.run(task); });
+  for (const Plan& plan : op.noise) require_reachable(plan);
+  for (Index row = 0; op.states && row < op.rows(); ++row) {
+    require_reachable({0, 0, op.states.seed(row), op.states.offset(row)},
+                      op.noise[0].reserved_words());
+  }
+  RatioSearch search(op, count);
+  run_in_parallel(threads_for(op.rows() * op.columns(), cpu.threads), search.tasks(),
+                  [&search](Index task) { search.run(task); });
   return std::move(search).result();
 }
 

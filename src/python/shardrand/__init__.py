@@ -6,6 +6,7 @@ import typing as _typing
 from . import _core, _distributions
 from ._distributions import *  # noqa: F403
 from ._draw import Draw as Draw
+from ._draw import fill as fill
 from ._generator import Generator as Generator
 from ._generator import multinomial as multinomial
 from ._host import HostGenerator as HostGenerator
@@ -22,7 +23,7 @@ if _typing.TYPE_CHECKING:
     from . import keys, torch, triton  # noqa: F401 (attributes, but not for `import *`)
 else:
     __all__ = ["Draw", "Generator", "HostGenerator", "Match", "Overlap", "Shard"]
-    __all__ += ["gpus", "identify", "multinomial", "overlaps"]
+    __all__ += ["fill", "gpus", "identify", "multinomial", "overlaps"]
     __all__ += _distributions.__all__
 
     # Pickles name these as `shardrand.NAME`, which leaves the private modules free to change.

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterable
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeVar
 
 from . import _core, _memory, _recipe, _shard
-from ._op import Cut, Keys, Op, WordSource
+from ._keys import GpuKeys, Keys, array_beside
+from ._op import Cut, Op, WordSource
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -101,16 +103,15 @@ class Draw:
         enqueued on `stream`: by default PyTorch's current one for a tensor, else the default one.
         """
         memory = _memory.borrow(out, stream)
-        if isinstance(self._source, Keys) and self._source.batch and not memory.target.on_host:
-            raise ValueError("out: expected CPU memory for a batch of keys, got a GPU's")
         borrowed = [_memory.borrow_input("inputs", one, stream) for one in inputs]
-        if isinstance(self._native, _core.HostDraw):
+        draw = self._reaching(memory, stream)
+        if isinstance(draw._native, _core.HostDraw):
             if inputs:
                 raise ValueError(f"inputs: expected none for this draw, got {len(inputs)}")
-            self._native.fill(memory.target, _memory.thread_limit(threads))
+            draw._native.fill(memory.target, _memory.thread_limit(threads))
             memory.mark_written()
             return out
-        memory.fill(self._native, threads, borrowed)
+        memory.fill(draw._native, threads, borrowed)
         return out
 
     def numpy(self, *inputs: object, threads: int = 0) -> NDArray[Any]:
@@ -128,20 +129,28 @@ class Draw:
         return f"<shardrand.Draw of {text}>"
 
     def __getstate__(self) -> tuple[int, _recipe.Recipe]:
+        return _recipe.VERSION, _recipe.write(self._source, self._op, self._cuts_in_order())
+
+    def __setstate__(self, state: tuple[int, _recipe.Recipe]) -> None:
+        _recipe.require_known(state[0])
+        vars(self).update(vars(_drawn_again(*_recipe.read(state[1]))))
+
+    def _cuts_in_order(self) -> tuple[Cut, ...]:
         newest_first, cuts = [], self._cuts
         while cuts is not None:
             newest_first.append(cuts.last)
             cuts = cuts.earlier
-        return _recipe.VERSION, _recipe.write(self._source, self._op, tuple(newest_first[::-1]))
+        return tuple(newest_first[::-1])
 
-    def __setstate__(self, state: tuple[int, _recipe.Recipe]) -> None:
-        _recipe.require_known(state[0])
-        source, op, cuts = _recipe.read(state[1])
-        whole = op.draw(source if isinstance(source, Keys) else source.copy())
-        draw = wrap(whole, source, op)
-        for cut in cuts:
-            draw = draw._cut(cut)
-        vars(self).update(vars(draw))
+    def _reaching(self, memory: _memory.Memory, stream: int | None) -> Draw:
+        """This draw, with any batch of keys on the device of that memory."""
+        source = self._source
+        if isinstance(source, Keys) and source.batch and not memory.target.on_host:
+            source = GpuKeys(array_beside(memory, source, stream))
+        if not isinstance(source, GpuKeys):
+            return self
+        _core.require_beside(memory.target, "key", source.borrow(stream))
+        return _drawn_again(source, self._op, self._cuts_in_order())
 
     def _cut(self, cut: Cut) -> Draw:
         if isinstance(cut, tuple):
@@ -153,6 +162,42 @@ class Draw:
         else:
             part = self._native.shard(_shard.native(cut))
         return wrap(part, self._source, self._op, _Cuts(cut, self._cuts))
+
+
+def fill(
+    draws: Iterable[Draw], outs: Iterable[object], *, threads: int = 0, stream: int | None = None
+) -> None:
+    """Writes each draw to its array or tensor as `Draw.fill` does, but with few GPU launches, or
+    with CPU threads shared among small tensors. All of `outs` are on one device. The result is that
+    of one call for each, in order, but a pair that is refused stops all of them."""
+    # These lists keep alive what the extension only has the addresses of.
+    given, arrays = list(draws), list(outs)
+    if len(arrays) != len(given):
+        raise ValueError(f"outs: expected one for each of {len(given)} draws, got {len(arrays)}")
+    if strangers := [draw for draw in given if not isinstance(draw, Draw)]:
+        raise TypeError(f"draws: expected shardrand.Draw, got {strangers[0]!r}")
+    memories = [_memory.borrow(out, stream) for out in arrays]
+    placed = [draw._reaching(memory, stream) for draw, memory in zip(given, memories, strict=True)]
+    natives = [draw._native for draw in placed if isinstance(draw._native, _core.Draw)]
+    if len(natives) != len(placed):
+        raise TypeError("draws: expected none of a HostGenerator; fill those one by one")
+    if not memories:
+        return
+    if len({memory.stream for memory in memories}) > 1:
+        raise ValueError("outs: expected memory on one device and stream; make a call for each")
+    targets = [memory.target for memory in memories]
+    _core.fill_list(natives, targets, _memory.thread_limit(threads), memories[0].stream)
+    for memory in memories:
+        memory.mark_written()
+
+
+def _drawn_again(source: WordSource, op: Op, cuts: tuple[Cut, ...]) -> Draw:
+    draw = wrap(
+        op.draw(source if isinstance(source, Keys | GpuKeys) else source.copy()), source, op
+    )
+    for cut in cuts:
+        draw = draw._cut(cut)
+    return draw
 
 
 def wrap(

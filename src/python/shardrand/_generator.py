@@ -20,9 +20,6 @@ from ._profile import DEFAULT_TORCH, profile
 if TYPE_CHECKING:
     from os import PathLike
 
-    import numpy as np
-    from numpy.typing import NDArray
-
 
 class Generator(GeneratorBase[_core.Generator]):
     """The stream of `torch.Generator("cuda")` on the named GPU, under that PyTorch release's rules.
@@ -119,23 +116,25 @@ class Generator(GeneratorBase[_core.Generator]):
         replacement: bool = False,
         *,
         deterministic: bool = False,
+        out: object = None,
         threads: int = 0,
-    ) -> NDArray[np.int64]:
-        """`torch.multinomial` of a row of weights in CPU memory, or of a matrix of rows.
-        `deterministic` stands for `torch.use_deterministic_algorithms(True)`, which bears on one
-        row sampled with replacement."""
-        prepared = _multinomial.prepare(weights, num_samples)
-        limit = _memory.thread_limit(threads)
+        stream: int | None = None,
+    ) -> Any:
+        """`torch.multinomial` of a row of weights, or of a matrix of rows. Weights in CPU memory
+        give a NumPy array, and a GPU's tensor gives one on its device. `out` is written as by
+        `Draw.fill`, and other GPU arrays need it.
+
+        `replacement` needs CPU memory. `deterministic` stands for
+        `torch.use_deterministic_algorithms(True)`, which bears on one row sampled with replacement.
+        """
+        prepared = _multinomial.prepare(weights, num_samples, out, stream)
+        arguments = prepared.arguments(threads)
         with self._moving() as native:
-            _core.multinomial(
-                native,
-                prepared.weights,
-                prepared.out,
-                limit,
-                bool(replacement),
-                bool(deterministic),
-            )
-        return prepared.samples
+            if replacement and num_samples != 1:
+                _core.multinomial_with_replacement(native, *arguments[:3], bool(deterministic))
+            else:
+                _core.multinomial(native, *arguments)
+        return prepared.written()
 
     def __repr__(self) -> str:
         position = _recipe.position_of(self._native).items()
@@ -152,18 +151,22 @@ class Generator(GeneratorBase[_core.Generator]):
 
 
 def multinomial(
-    generators: Iterable[Generator], weights: object, num_samples: int = 1, *, threads: int = 0
-) -> NDArray[np.int64]:
+    generators: Iterable[Generator],
+    weights: object,
+    num_samples: int = 1,
+    *,
+    out: object = None,
+    threads: int = 0,
+    stream: int | None = None,
+) -> Any:
     """For each row of a matrix, what its own generator's `multinomial` gives for that row alone."""
     rows = list(generators)
     if strangers := [row for row in rows if not isinstance(row, Generator)]:
         raise TypeError(f"generators: expected shardrand.Generator, got {strangers[0]!r}")
-    prepared = _multinomial.prepare(weights, num_samples)
+    prepared = _multinomial.prepare(weights, num_samples, out, stream)
     with ExitStack() as stack:
         # Locks are taken in one order, so that two such calls cannot wait for each other.
         moving = {row: stack.enter_context(row._moving()) for row in sorted(set(rows), key=id)}
         natives = [moving[row] for row in rows]
-        _core.multinomial_by_row(
-            natives, prepared.weights, prepared.out, _memory.thread_limit(threads)
-        )
-    return prepared.samples
+        _core.multinomial_by_row(natives, *prepared.arguments(threads))
+    return prepared.written()

@@ -6,7 +6,7 @@ import functools
 import operator
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
 from . import _core, _dlpack
 from ._arguments import DTypeLike, dtype_of, integer
@@ -61,6 +61,11 @@ class Memory(NamedTuple):
             sys.modules["torch"].autograd.graph.increment_version(self.tensor)
 
 
+def is_tensor(array: object) -> TypeGuard[torch.Tensor]:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(array, torch.Tensor)
+
+
 def _buffer(out: Any) -> object:
     """A memoryview always has strides, which ctypes leaves out and nanobind reads regardless."""
     try:
@@ -72,7 +77,7 @@ def _buffer(out: Any) -> object:
 def borrow(out: object, stream: int | None = None) -> Memory:
     if stream is not None:
         stream = integer("stream", stream, 0, 2**64)
-    if (torch := sys.modules.get("torch")) and isinstance(out, torch.Tensor):
+    if is_tensor(out):
         memory = _borrow_tensor(out)
     else:
         loan = _dlpack.export(out, stream) if hasattr(type(out), "__dlpack__") else _buffer(out)
@@ -88,7 +93,7 @@ def borrow_input(subject: str, array: object, stream: int | None = None) -> _cor
     """The caller keeps `array` alive. A list is read as `torch.tensor` reads it."""
     import numpy as np
 
-    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+    if is_tensor(array):
         return _described(_core.Input, subject, array)
     if isinstance(array, np.ndarray) or not hasattr(type(array), "__dlpack__"):
         loan: object = _array_of(array)
@@ -140,7 +145,7 @@ def _borrow_tensor(tensor: torch.Tensor) -> Memory:
     target = _described(_core.Target, "out", tensor)
     if tensor.requires_grad and torch.is_grad_enabled():
         raise ValueError("out: expected torch.no_grad() around a tensor that requires grad")
-    stream = 0 if tensor.is_cpu else torch.cuda.current_stream(tensor.device).cuda_stream
+    stream = 0 if target.on_host else torch.cuda.current_stream(tensor.device).cuda_stream
     return Memory(target, stream, tensor)
 
 
@@ -162,7 +167,12 @@ def _described(kind: type[Borrowed], subject: str, tensor: torch.Tensor) -> Borr
 
     require_storage(tensor)
     view = tensor.data_ptr(), dtype_of(tensor.dtype), tensor.shape, tensor.stride()
+    return kind(*view, *device_of(tensor))
+
+
+def device_of(tensor: torch.Tensor) -> tuple[_core.Vendor | None, int]:
+    """The vendor and the index of a CUDA tensor's GPU. A CPU tensor has no vendor."""
     if tensor.is_cpu:
-        return kind(*view, None, 0)
-    vendor = _core.Vendor.amd if torch.version.hip else _core.Vendor.nvidia
-    return kind(*view, vendor, tensor.device.index)
+        return None, 0
+    is_hip = sys.modules["torch"].version.hip
+    return _core.Vendor.amd if is_hip else _core.Vendor.nvidia, tensor.device.index

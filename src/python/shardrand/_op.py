@@ -5,14 +5,9 @@ from typing import NamedTuple, overload
 from . import _core, _distribution_base, _shard
 from ._arguments import choice
 from ._distribution_base import Distribution
+from ._keys import GpuKeys, Keys
 
-
-class Keys(NamedTuple):
-    batch: tuple[int, ...]
-    words: bytes  # little-endian uint64 pairs
-
-
-WordSource = _core.Generator | _core.HostGenerator | Keys
+WordSource = _core.Generator | _core.HostGenerator | Keys | GpuKeys
 
 
 class Op(NamedTuple):
@@ -25,7 +20,7 @@ class Op(NamedTuple):
     seeding: str | None = None
 
     @overload
-    def draw(self, source: _core.Generator | Keys) -> _core.Draw: ...
+    def draw(self, source: _core.Generator | Keys | GpuKeys) -> _core.Draw: ...
     @overload
     def draw(self, source: WordSource) -> _core.Draw | _core.HostDraw: ...
     def draw(self, source: WordSource) -> _core.Draw | _core.HostDraw:
@@ -34,6 +29,9 @@ class Op(NamedTuple):
         if isinstance(source, Keys):
             assert isinstance(self.shape, tuple)
             return _core.draw_keyed(source.words, source.batch, *what, self.shape)
+        if isinstance(source, GpuKeys):
+            assert isinstance(self.shape, tuple)
+            return _core.draw_from_gpu_keys(source.borrow(), *what, self.shape)
         if isinstance(self.shape, tuple):
             return source.draw(*what, self.shape, self.strides)
         seeding = choice("seeding", _core.Seeding, self.seeding)

@@ -5,7 +5,8 @@ from typing import TypedDict, cast
 from . import _core
 from ._arguments import dtype_of
 from ._distribution_base import Distribution
-from ._op import Cut, Keys, Op, WordSource
+from ._keys import GpuKeys, Keys
+from ._op import Cut, Op, WordSource
 from ._profile import gpus, host_generator, profile
 from ._shard import Shard
 
@@ -104,6 +105,8 @@ def write(source: WordSource, op: Op, cuts: tuple[Cut, ...]) -> Recipe:
         position = saved_position_of(source)
     elif isinstance(source, _core.HostGenerator):
         position = host_position_of(source)
+    elif isinstance(source, GpuKeys):
+        raise TypeError("pickle: expected a draw whose keys are in CPU memory, got one of a GPU's")
     return Recipe(
         position=position,
         keys=KeyFields(batch=source.batch, words=source.words)

@@ -13,7 +13,8 @@ from . import _core, _memory, _multinomial
 from ._arguments import DTypeLike, Size, dims, dtype_of, integer, spread_shape, wrapped
 from ._distributions import Bits, Normal, RandInt, Uniform
 from ._draw import Draw, wrap
-from ._op import Keys, Op
+from ._keys import array_beside, checked, keys_in
+from ._op import Op
 
 __all__ = ["bits", "draw", "fold_in", "key", "multinomial", "normal", "randint", "split", "uniform"]
 
@@ -24,12 +25,12 @@ def key(seed: int) -> NDArray[np.uint64]:
 
 def fold_in(key: ArrayLike, data: int) -> NDArray[np.uint64]:
     """A new key, for each of a batch, that depends on `data`."""
-    return _folded(_checked(key), wrapped("data", data), 1).reshape(np.shape(key))
+    return _folded(checked(key), wrapped("data", data), 1).reshape(np.shape(key))
 
 
 def split(key: ArrayLike, num: int = 2) -> NDArray[np.uint64]:
     """`num` new keys for each of a batch, with the new dim first."""
-    return _folded(_checked(key), 0, integer("num", num, low=1))
+    return _folded(checked(key), 0, integer("num", num, low=1))
 
 
 def draw(
@@ -40,12 +41,12 @@ def draw(
     dtype: DTypeLike = "float32",
 ) -> Draw:
     """A batch has as many dims as `shape`, and broadcasts to it. Each of its keys fills the
-    trailing dims in which the batch has size 1."""
+    trailing dims in which the batch has size 1. Keys on a GPU stay there, and each fill
+    reads them."""
     if type(distribution).__name__ not in _core.keyed_distributions:
         served = " or ".join(_core.keyed_distributions)
         raise TypeError(f"distribution: expected {served} for a key, got {distribution!r}")
-    keys = _checked(key)
-    source = Keys(keys.shape[:-1], keys.tobytes())
+    source = keys_in(key)
     op = Op(distribution, dtype_of(dtype), dims("shape", shape))
     return wrap(op.draw(source), source, op)
 
@@ -103,22 +104,23 @@ def bits(key: ArrayLike, *shape: Size, dtype: DTypeLike = "int32") -> NDArray[An
 
 
 def multinomial(
-    key: ArrayLike, weights: object, num_samples: int = 1, *, threads: int = 0
-) -> NDArray[np.int64]:
-    """Samples without replacement, from one key for each row of weights. PyTorch has no such op."""
-    keys = _checked(key)
-    prepared = _multinomial.prepare(weights, num_samples)
-    rows = np.ascontiguousarray(keys).reshape(-1, 2)
-    limit = _memory.thread_limit(threads)
-    _core.multinomial_keyed(rows, keys.shape[:-1], prepared.weights, prepared.out, limit)
-    return prepared.samples
-
-
-def _checked(key: ArrayLike) -> NDArray[np.uint64]:
-    keys = np.asarray(key)
-    if keys.dtype != np.uint64 or keys.shape[-1:] != (2,):
-        raise ValueError(f"key: expected uint64 of shape (..., 2), got {keys.dtype} {keys.shape}")
-    return keys
+    key: ArrayLike,
+    weights: object,
+    num_samples: int = 1,
+    *,
+    out: object = None,
+    threads: int = 0,
+    stream: int | None = None,
+) -> Any:
+    """Samples without replacement, from one key for each row of weights. PyTorch has no such op.
+    The other arguments and the result are those of `Generator.multinomial`."""
+    keys = keys_in(key)
+    prepared = _multinomial.prepare(weights, num_samples, out, stream)
+    array = array_beside(prepared.memory, keys, stream)
+    _core.multinomial_keyed(
+        _memory.borrow_input("key", array, stream), *prepared.arguments(threads)
+    )
+    return prepared.written()
 
 
 def _folded(keys: NDArray[np.uint64], first: int, count: int) -> NDArray[np.uint64]:

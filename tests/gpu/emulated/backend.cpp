@@ -2,6 +2,7 @@
 
 #include "demangle.hpp"
 #include "gpu/dispatch.hpp"
+#include "gpu/multinomial.hpp"
 #include "platform.hpp"
 
 namespace emulated {
@@ -65,6 +66,10 @@ void run(const Emulated& backend, const sr::detail::Plan& plan, const sr::detail
 void run(const Emulated& backend, const std::vector<const sr::detail::Plan*>& plans,
          const std::vector<sr::View>& views) {
   sr::detail::gpu::run<Platform>(backend, plans, views);
+}
+
+void run(const Emulated& backend, const sr::detail::Multinomial& op, const sr::View& out) {
+  sr::detail::gpu::run<Platform>(backend, op, out);
 }
 
 void advance(const Emulated& backend, const sr::StateTensors& state, std::uint64_t increment) {

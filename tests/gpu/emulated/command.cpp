@@ -31,22 +31,34 @@ struct Faulty {
   emulated::Queue* stream = nullptr;
 };
 
+std::size_t size_in_bytes(const sr::View& out) {
+  return static_cast<std::size_t>(numel(out.shape())) * size_of(out.dtype());
+}
+
+void plant_wrong_bit(const sr::View& out) {
+  const std::string kernel = setting("WRONG_KERNEL");
+  if (kernel.empty() || machine.launches.back().kernel.find(kernel) == std::string::npos) return;
+  const std::size_t byte = std::stoul(setting("WRONG_BYTE"));
+  if (byte < size_in_bytes(out)) static_cast<unsigned char*>(out.data())[byte] ^= 1;
+}
+
 void run(const Faulty& backend, const sr::detail::Plan& plan, const sr::detail::Inputs& inputs,
          const sr::View& out) {
   run(emulated::Emulated{backend.stream}, plan, inputs, out);
   if (plan.numel() == 0) return;
-  auto* const bytes = static_cast<unsigned char*>(out.data());
-  const std::size_t size = static_cast<std::size_t>(plan.numel()) * size_of(plan.dtype());
-  if (!setting("OVERRUN").empty()) bytes[size] = 0;
-  const std::string kernel = setting("WRONG_KERNEL");
-  if (kernel.empty() || machine.launches.back().kernel.find(kernel) == std::string::npos) return;
-  if (const std::size_t byte = std::stoul(setting("WRONG_BYTE")); byte < size) bytes[byte] ^= 1;
+  if (!setting("OVERRUN").empty()) static_cast<unsigned char*>(out.data())[size_in_bytes(out)] = 0;
+  plant_wrong_bit(out);
 }
 
 void run(const Faulty& backend, const std::vector<const sr::detail::Plan*>& plans,
          const std::vector<sr::View>& views) {
   if (setting("WRONG_KERNEL").empty()) return run(emulated::Emulated{backend.stream}, plans, views);
   for (std::size_t i = 0; i < plans.size(); ++i) run(backend, *plans[i], {}, views[i]);
+}
+
+void run(const Faulty& backend, const sr::detail::Multinomial& op, const sr::View& out) {
+  run(emulated::Emulated{backend.stream}, op, out);
+  plant_wrong_bit(out);
 }
 
 void advance(const Faulty& backend, const sr::StateTensors& state, std::uint64_t increment) {

@@ -13,6 +13,7 @@
 #include "gpu/device.hpp"
 #include "gpu/grid.hpp"
 #include "instruments/gpu/arguments.hpp"
+#include "shardrand/detail/plan/multinomial.hpp"
 #include "shardrand/generator.hpp"
 
 // A GPU runtime on the CPU, under the back ends' own kernels and host code.
@@ -85,6 +86,7 @@ void run(const Emulated& backend, const sr::detail::Plan& plan, const sr::detail
          const sr::View& out);
 void run(const Emulated& backend, const std::vector<const sr::detail::Plan*>& plans,
          const std::vector<sr::View>& views);
+void run(const Emulated& backend, const sr::detail::Multinomial& op, const sr::View& out);
 void advance(const Emulated& backend, const sr::StateTensors& state, std::uint64_t increment);
 
 /// The names of src/cuda/api.hpp and instruments.hpp.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "shardrand/detail/plan/multinomial.hpp"
 #include "shardrand/detail/plan/plan.hpp"
 #include "shardrand/detail/values/ratios.hpp"
 #include "shardrand/state.hpp"
@@ -31,11 +32,9 @@ void argsort(const Cpu& cpu, const Plan& keys, int bits,
              const std::function<void(std::uint64_t*, std::size_t, std::size_t)>& break_tie,
              const View& out);
 
-/// Finds the `count` largest ratios of weight to noise in each row. They are rounded to the wider
-/// of the two dtypes. `noise` holds one plan of the weights' shape, or a plan of one dim for each
-/// row, and only a small part of it is in memory at a time.
-TopRatios top_ratios(const Cpu& cpu, const ConstView& weights, const std::vector<Plan>& noise,
-                     Index count);
+/// Finds the `count` largest ratios in each row. Only a small part of the noise is in memory at a
+/// time.
+TopRatios top_ratios(const Cpu& cpu, const Multinomial& op, Index count);
 
 }  // namespace detail
 }  // namespace shardrand

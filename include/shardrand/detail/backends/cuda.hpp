@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "shardrand/detail/plan/multinomial.hpp"
 #include "shardrand/detail/plan/plan.hpp"
 #include "shardrand/state.hpp"
 
@@ -30,6 +31,7 @@ namespace detail {
 
 void run(const Cuda& cuda, const Plan& plan, const Inputs& inputs, const View& out);
 void run(const Cuda& cuda, const std::vector<const Plan*>& plans, const std::vector<View>& views);
+void run(const Cuda& cuda, const Multinomial& op, const View& out);
 
 }  // namespace detail
 }  // namespace shardrand

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <optional>
 
+#include "shardrand/detail/plan/multinomial.hpp"
 #include "shardrand/detail/torch/checks.hpp"
 #include "shardrand/detail/torch/keys.hpp"
 #include "shardrand/detail/torch/layout.hpp"
@@ -33,9 +32,30 @@ inline void require_multinomial(const ConstView& weights, const View& out, bool 
     refuse("num_samples", "cannot sample n_sample > prob_dist.size(-1) samples without ",
            "replacement, got ", samples, " of ", categories);
   }
-  if (categories > 1 << 24) {
+  if (categories > 1 << column_bits) {
     refuse("weights", "number of categories cannot exceed 2^24, got ", categories);
   }
+}
+
+/// Each view has an element for each row, along its first dim.
+inline RowStates row_states(const ConstView& seeds, const View& offsets, Index rows) {
+  const auto step_of = [rows](const char* subject, const ConstView& view) {
+    const bool is_64_bit = view.dtype() == DType::int64 || view.dtype() == DType::uint64;
+    const bool fits = static_cast<Index>(numel(view.shape())) == rows &&
+                      (rows <= 1 || static_cast<Index>(view.shape()[0]) == rows);
+    if (!is_64_bit || !fits) {
+      refuse(subject, "expected an int64 or uint64 for each of ", rows, " rows, got ", view.dtype(),
+             " ", view.shape());
+    }
+    return rows > 1 ? view.strides()[0] : 0;
+  };
+  const RowStates states{static_cast<const std::uint64_t*>(seeds.data()),
+                         static_cast<std::uint64_t*>(offsets.data()), step_of("seed", seeds),
+                         step_of("offset", offsets)};
+  if (rows > 0 && states.seeds == states.offsets) {
+    refuse("offset", "expected its own memory, got the seed's");
+  }
+  return states;
 }
 
 /// `weight` is the first bad one of its row, or 0 if the row has nothing else.
@@ -47,51 +67,23 @@ inline void require_multinomial(const ConstView& weights, const View& out, bool 
          " in row ", row);
 }
 
-/// PyTorch's `topk` orders up to this many results with a bitonic network, which swaps equals.
-inline constexpr int network_size = 32;
-
-/// It takes ratios in falling order.
-inline void sort_as_topk_does(Ratio* ratios, int count) {
-  // The network starts from the columns' order, with those that equal the lowest at the end.
-  const Ratio lowest = ratios[count - 1];
-  const auto is_above = [&](const Ratio& one) { return outranks(one, lowest); };
-  std::sort(ratios, std::partition_point(ratios, ratios + count, is_above),
-            [](const Ratio& a, const Ratio& b) { return a.column < b.column; });
-  std::optional<Ratio> slots[network_size];
-  std::copy_n(ratios, count, slots);
-  for (int size = 2; size <= network_size; size *= 2) {
-    for (int stride = size / 2; stride > 0; stride /= 2) {
-      for (int i = 0; i < network_size; ++i) {
-        if ((i & stride) != 0) continue;
-        std::optional<Ratio>& first = slots[i];
-        std::optional<Ratio>& second = slots[i + stride];
-        const bool are_ordered = !second || (first && outranks(*first, *second));
-        if (are_ordered == ((i & size) != 0)) std::swap(first, second);
-      }
-    }
-  }
-  for (int i = 0; i < count; ++i) ratios[i] = slots[i].value_or(lowest);
-}
-
-/// The order of samples whose ratios are equal.
-enum class TieOrder : std::uint8_t { by_column, of_topk };
-
 /// Refuses the first bad row, or else writes the columns of the ratios.
-inline void write_samples(TopRatios top, TieOrder ties, const View& out) {
+inline void write_samples(const TopRatios& top, TieOrder ties, const View& out) {
   for (std::size_t row = 0; row < top.verdicts.size(); ++row) {
     if (top.verdicts[row] != 1) refuse_weights(top.verdicts[row], static_cast<std::int64_t>(row));
   }
-  const int last = out.shape().size() - 1;
-  const std::int64_t count = out.shape()[last];
-  const auto are_tied = [](const Ratio& a, const Ratio& b) { return !outranks(a, b); };
+  const std::int64_t count = out.shape().end()[-1];
+  const std::int64_t step = out.strides().end()[-1];
+  const bool orders_ties = ties == TieOrder::of_topk && count <= network_size;
   for (std::int64_t row = 0; row < static_cast<std::int64_t>(top.verdicts.size()); ++row) {
-    Ratio* const best = top.best.data() + row * count;
-    if (ties == TieOrder::of_topk && count <= network_size &&
-        std::adjacent_find(best, best + count, are_tied) != best + count) {
-      sort_as_topk_does(best, static_cast<int>(count));
-    }
+    const Ratio* const best = top.best.data() + row * count;
     std::int64_t* const samples = static_cast<std::int64_t*>(out.data()) + row * out.strides()[0];
-    for (std::int64_t i = 0; i < count; ++i) samples[i * out.strides()[last]] = best[i].column;
+    std::uint32_t tied = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      samples[i * step] = best[i].column;
+      if (orders_ties && i > 0 && !outranks(best[i - 1], best[i])) tied |= 1U << i;
+    }
+    if (tied != 0) order_ties(samples, step, static_cast<int>(count), tied);
   }
 }
 

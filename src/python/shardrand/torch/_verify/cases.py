@@ -36,6 +36,7 @@ class Sampler:
     close_on_nvidia: tuple[torch.dtype, ...] = ()
     close_on_amd: tuple[torch.dtype, ...] = ()
     keyed: bool = False
+    cpu_only: bool = False
     # For an op that is not a Draw: writes our values to a tensor like PyTorch's result.
     ours: Callable[[Generator, Tensor], object] | None = None
     tensor_op: Distribution | None = None  # the one that `ours` draws
@@ -139,6 +140,7 @@ SAMPLERS = {
         _randperm,
         (torch.int64,),
         ours=lambda generator, out: out.copy_(torch.from_numpy(generator.randperm(len(out)))),
+        cpu_only=True,
     ),
     "bernoulli-of-tensor": Sampler(
         "",
@@ -153,18 +155,15 @@ SAMPLERS = {
         None,
         lambda out: _weights(out.device).multinomial(5),
         (torch.int64,),
-        ours=lambda generator, out: out.copy_(
-            torch.from_numpy(generator.multinomial(_weights(out.device), 5))
-        ),
+        ours=lambda generator, out: generator.multinomial(_weights(out.device), 5, out=out),
     ),
     "replacement": Sampler(
         "",
         None,
         lambda out: _weights(out.device).multinomial(500, True),
         (torch.int64,),
-        ours=lambda generator, out: out.copy_(
-            torch.from_numpy(generator.multinomial(_weights(out.device), 500, True))
-        ),
+        ours=lambda generator, out: generator.multinomial(_weights(out.device), 500, True, out=out),
+        cpu_only=True,
     ),
     "poisson": _reading(sr.Poisson(), torch.poisson, 8192),
     "gamma": _reading(sr.StandardGamma(), torch._standard_gamma, 4),

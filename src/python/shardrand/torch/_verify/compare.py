@@ -4,7 +4,9 @@ import importlib.util
 import math
 import platform
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from ..._distributions import AttentionMask, Bits, Geometric, Normal, RandInt, U
 from ..._generator import Generator
 from ..._shard import Shard
 from .._ops.capability import sizes_of_gpu
+from . import state_ops
 from .cases import CHECKS, OFFSET, SEED, Case
 
 
@@ -68,9 +71,10 @@ class Card:
 
 
 def chosen_checks(only: str | None) -> list[str]:
-    names = [name for name in CHECKS if only is None or f"{name}/".startswith(f"{only}/")]
+    known = [*CHECKS, *_CHECKS_OF_OPS]
+    names = [name for name in known if only is None or f"{name}/".startswith(f"{only}/")]
     if not names:
-        raise ValueError(f"--only: expected one of {', '.join(CHECKS)}, got {only!r}")
+        raise ValueError(f"--only: expected one of {', '.join(known)}, got {only!r}")
     return names
 
 
@@ -113,18 +117,29 @@ def _print_line(verdict: str, backend: str, check: str, text: str) -> None:
     print(f"{verdict:<8}{backend:<5}{check:<29} " + text.replace("\n", "\n" + 8 * " "), flush=True)
 
 
+def _comparisons(card: Card, backend: str, check: str) -> Iterator[tuple[Callable[[], bool], str]]:
+    """Each tells whether its values had to be exact, and comes with words for what it draws."""
+    if check in _CHECKS_OF_OPS:
+        for name, pair in state_ops.PAIRS.items():
+            yield partial(_CHECKS_OF_OPS[check], card, backend, pair), f"ops: {name}"
+        return
+    for case in CHECKS[check](card.wave):
+        command = _command(card, backend, case) if case.sampler.command else ""
+        yield partial(_compare, card, backend, case), command
+
+
 def _run_check(card: Card, backend: str, check: str) -> str:
     exact = close = 0
-    for case in CHECKS[check](card.wave):
+    for comparison, drawn in _comparisons(card, backend, check):
         try:
-            is_exact = _compare(card, backend, case)
+            is_exact = comparison()
         except (Skip, torch.cuda.OutOfMemoryError) as reason:
             _print_line("skipped", backend, check, str(reason).partition(". ")[0])
             return "skipped"
         except Exception as error:  # whatever PyTorch raises, the other checks must still run
             cause = error if isinstance(error, Mismatch) else f"{type(error).__name__}: {error}"
             again = f"python -m shardrand.torch verify --backend {backend} --only {check}"
-            source = f"\nin: {_command(card, backend, case)}" if case.sampler.command else ""
+            source = f"\nin: {drawn}" if drawn else ""
             report = f"{cause}{source}\nto reproduce: {again}"
             _print_line("FAILED", backend, check, report)
             return "FAILED"
@@ -141,8 +156,8 @@ def _require_support(card: Card, backend: str, case: Case) -> None:
         op = "randint_" if isinstance(sampler.distribution, RandInt | Bits) else "uniform_"
         if not importlib.util.find_spec(name) or not hasattr(importlib.import_module(name), op):
             raise Skip("this PyTorch does not draw those from keys")
-    if sampler.ours and sampler.dtypes == (torch.int64,) and backend != "cpu":
-        raise Skip("only our CPU back end picks indexes")
+    if sampler.cpu_only and backend != "cpu":
+        raise Skip("only our CPU back end has this op")
     if isinstance(sampler.distribution, AttentionMask):
         if card.is_amd:
             raise Skip("AMD's attention masks are not known")
@@ -161,15 +176,68 @@ def _compare(card: Card, backend: str, case: Case) -> bool:
     out.view(torch.uint8).fill_(0xA5)  # reused memory may hold the right values already
     our_offset = _draw_ours(card, case, out)
     bound = _bound(card, backend, case)
-    _require_agreement(out.to(card.device), theirs, bound, case)
-    if our_offset != their_offset:
-        raise Mismatch(f"the offset moved by {our_offset - OFFSET}, not {their_offset - OFFSET}")
+    are_counts = isinstance(case.sampler.distribution, Geometric)
+    _require_agreement(out.to(card.device), theirs, bound, are_counts)
+    _require_offset(our_offset, their_offset)
     return bound is None
 
 
-def _draw_theirs(card: Card, case: Case) -> tuple[torch.Tensor, int]:
+def _require_offset(ours: int, theirs: int) -> None:
+    if ours != theirs:
+        raise Mismatch(f"the offset moved by {ours - OFFSET}, not {theirs - OFFSET}")
+
+
+def _restart(card: Card) -> None:
     card.generator.manual_seed(SEED)
     card.generator.set_offset(OFFSET)
+
+
+def _state_on(device: str) -> tuple[torch.Tensor, torch.Tensor]:
+    return torch.tensor([SEED], device=device), torch.tensor([OFFSET], device=device)
+
+
+def _compare_eager_op(card: Card, backend: str, pair: state_ops.Pair) -> bool:
+    device = "cpu" if backend == "cpu" else card.device
+    is_exact = not (pair.is_close_on_amd and card.is_amd and backend == "cpu")
+    _restart(card)
+    seed, offset = _state_on(device)
+    inputs = state_ops.inputs(card.wave, device), state_ops.inputs(card.wave, card.device)
+    for our_input, their_input in zip(*inputs, strict=True):
+        theirs = pair.theirs(their_input)
+        ours, offset = pair.ours(our_input, seed, offset, gpu=card.gpu, torch=card.release)
+        if is_exact:
+            _require_agreement(ours.to(card.device), theirs)
+        elif ours.is_floating_point():
+            _require_agreement(ours.to(card.device), theirs, max(torch.finfo(ours.dtype).eps, 1e-4))
+        _require_offset(int(offset), card.generator.get_offset())
+    return is_exact
+
+
+def _compare_captured_op(card: Card, backend: str, pair: state_ops.Pair) -> bool:
+    """Each replay of a graph gives what PyTorch's next eager call does."""
+    if backend == "cpu":
+        raise Skip("only a GPU's work is captured")
+    _restart(card)
+    seed, offset = _state_on(card.device)
+    input = state_ops.inputs(card.wave, card.device)[2]
+    call = partial(pair.ours, input, seed, offset, gpu=card.gpu, torch=card.release)
+    call()  # A kernel is loaded by its first launch.
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        ours, following = call()
+        offset.copy_(following)
+    for _ in range(3):
+        graph.replay()
+        _require_agreement(ours, pair.theirs(input))
+        _require_offset(int(offset), card.generator.get_offset())
+    return True
+
+
+_CHECKS_OF_OPS = {"ops/eager": _compare_eager_op, "ops/graph": _compare_captured_op}
+
+
+def _draw_theirs(card: Card, case: Case) -> tuple[torch.Tensor, int]:
+    _restart(card)
     strides = case.strides or torch.empty(case.shape, device="meta").stride()
     empty = torch.empty_strided(case.shape, strides, dtype=case.dtype, device=card.device)
     whole = case.sampler.run_op(empty)
@@ -220,7 +288,7 @@ def _bound(card: Card, backend: str, case: Case) -> float | None:
 
 
 def _require_agreement(
-    ours: torch.Tensor, theirs: torch.Tensor, bound: float | None, case: Case
+    ours: torch.Tensor, theirs: torch.Tensor, bound: float | None = None, are_counts: bool = False
 ) -> None:
     dims = ours.ndim
     if ours.is_complex():
@@ -230,7 +298,6 @@ def _require_agreement(
     if bound is not None:
         a, b = ours.double(), theirs.double()
         # Reals as angles, because near a tangent's pole even the sign is in doubt.
-        are_counts = isinstance(case.sampler.distribution, Geometric)
         distance = a - b if are_counts else (a.atan() - b.atan()).sin()
         wrong &= ~(distance.abs() <= bound)
     if not wrong.any():

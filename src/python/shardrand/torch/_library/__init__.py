@@ -1,0 +1,1 @@
+"""Registers the ops of `shardrand.torch.ops` with `torch.library`."""
