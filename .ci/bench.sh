@@ -32,6 +32,7 @@ bench() {
   measure cpu '^(cpu|host|mkl|random123|memset|serial|at|identify)/'
   "$python" "$root/bench/python_bench.py" --json "$out/python.json" >/dev/null
   "$python" "$root/bench/mode_bench.py" >"$out/mode.json"
+  "$python" "$root/bench/ops_bench.py" >"$out/ops.json"
   if grep -q '"shardrand_target": "AVX3"' "$out/cpu.json"; then
     MKL_ENABLE_INSTRUCTIONS=AVX2 measure avx2 '^(cpu|host|mkl|identify)-avx2/'
   fi

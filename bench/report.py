@@ -225,6 +225,14 @@ def in_the_mode(measured: Path) -> str:
     return text + "\n"
 
 
+def custom_ops(measured: Path) -> str:
+    text = "## `shardrand.torch.ops`\n\n"
+    text += "| 64 elements | Empty custom op, µs | Ours, µs | Ratio |\n|---|--:|--:|--:|\n"
+    for label, (empty, ours) in json.loads(measured.read_text()).items():
+        text += f"| {label} | {empty:.1f} | {ours:.1f} | **{ours / empty:.2f}** |\n"
+    return text + "\n"
+
+
 def searches(suffixes: dict[str, str], rates: Rates) -> str:
     text = f"## `identify`\n\n| Million candidates a second | {' | '.join(suffixes)} |\n"
     text += "|---|" + "--:|" * len(suffixes) + "\n"
@@ -268,6 +276,7 @@ def main(measured: Path, out: Path) -> None:
         + table("From the headers alone", headers_alone(), rates)
         + searches(suffixes, rates)
         + in_the_mode(measured / "mode.json")
+        + custom_ops(measured / "ops.json")
         + latencies(rates)
     )
 

@@ -5,8 +5,13 @@ target_link_libraries(emulated_gpu PUBLIC shardrand_core ${CMAKE_DL_LIBS})
 shardrand_warnings(emulated_gpu)
 
 shardrand_add_test(emulated_gpu
-  SOURCES backend_test.cpp host_logic_test.cpp visit_test.cpp
-  LIBRARIES conformance emulated_gpu)
+  SOURCES backend_test.cpp emulated/multinomial_test.cpp host_logic_test.cpp visit_test.cpp
+  LIBRARIES conformance emulated_gpu shardrand::cpu)
+
+# For the Python package's tests.
+add_library(emulated_module MODULE emulated/module.cpp)
+target_link_libraries(emulated_module PRIVATE emulated_gpu shardrand_module_stamp)
+shardrand_warnings(emulated_module)
 
 foreach(backend IN ITEMS cuda hip)
   if(TARGET shardrand_${backend})

@@ -3,6 +3,7 @@
 #include "verify/hash_check.hpp"
 #include "verify/kernel_check.hpp"
 #include "verify/model_checks.hpp"
+#include "verify/multinomial_check.hpp"
 #include "verify/other_checks.hpp"
 #include "verify/sequence_checks.hpp"
 
@@ -22,7 +23,9 @@ std::vector<Check> checks_for(instruments::Device& device) {
   add_tensor_op("gamma", StandardGamma{}, {5});
   add_tensor_op("binomial", Binomial{}, {400, 1});
   add_tensor_op("rrelu", RReluNoise{}, {-1});
-  if (!device.facts().gpu) {
+  if (device.facts().gpu) {
+    checks.push_back({"multinomial", [&] { return check_gpu_multinomial(device); }});
+  } else {
     checks.push_back({"multinomial", check_multinomial});
     checks.push_back({"triton", check_triton});
   }
