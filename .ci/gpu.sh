@@ -23,13 +23,6 @@ install_gpu_tools() {
     say "skipping the checks of nvcc's output: cuobjdump could not be installed"
 }
 
-# configure_in NAME [CMAKE ARGUMENTS]: the release preset, in build/NAME.
-configure_in() {
-  local name=$1
-  shift
-  configure release -B "$root/build/$name" "$@"
-}
-
 hipcc_knows() {
   hipcc --offload-arch="$1" -x hip -c /dev/null -o /dev/null >/dev/null 2>&1
 }
@@ -114,7 +107,7 @@ gpu_bundle() {
   cp "$built"/{shardrand,cuda_test} "$root/tests/gpu/bundle/run" "$bundle"
   say "building the Python package"
   pip_of "$python" install --no-build-isolation --no-deps --no-compile --target "$bundle/python" \
-    "$root" -C build-dir="$built-python" -C wheel.py-api=cp312 "${options[@]/#/-Ccmake.define.}"
+    "$root" -C build-dir="$built-python" "${options[@]/#/-Ccmake.define.}"
   ldd "$bundle"/{shardrand,cuda_test} | awk '$1 ~ /^lib(crypto|gtest|hwy)/ { print $3 }' | sort -u |
     xargs -r cp -L -t "$bundle/lib"
   local size

@@ -2,7 +2,7 @@
 
 cxx_sources() {
   find "$root"/{include,src,bench,tests} -type f -regextype egrep \
-    -regex '.*\.(cpp|hpp|inl|cu|cuh|hip)' -print0
+    -regex '.*\.(c|cpp|h|hpp|inl|cu|cuh|hip)' -print0
 }
 
 format() {
@@ -22,11 +22,11 @@ install_tidy() {
   clang_tidy=clang-tidy
 }
 
-# tidy BUILD PATTERN: clang-tidy over that build's C++ files under the matching folders, and the
+# tidy BUILD PATTERN: clang-tidy over that build's C and C++ files under the matching folders, and the
 # headers that they include.
 tidy() {
   local database=$root/build/$1
-  grep -Eo "\"file\": \"$root/($2)/.*\.cpp" "$database/compile_commands.json" |
+  grep -Eo "\"file\": \"$root/($2)/.*\.c(pp)?\"" "$database/compile_commands.json" |
     cut -d'"' -f4 | sort -u | tr '\n' '\0' |
     xargs -0 -n1 -P"$jobs" nice "$clang_tidy" -p "$database" --quiet --extra-arg=-w 2>&1 |
     sed -E '/warnings? generated|Processing file/d'

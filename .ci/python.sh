@@ -5,7 +5,8 @@ oldest_torch=2.11.0
 newest_torch=2.16.0
 torch_libraries=('transformers==5.27.*' 'diffusers==0.43.*' 'accelerate==1.16.*'
   'lightning==2.6.*')
-python_tools=('scikit-build-core>=1.1' 'nanobind>=3.1,<4' pytest 'ruff==0.17.*' 'mypy==2.5.*')
+python_tools=('scikit-build-core>=1.1' 'nanobind>=3.1,<4' auditwheel patchelf build pytest
+  'ruff==0.17.*' 'mypy==2.5.*')
 
 # pip_of PYTHON ARGUMENTS
 pip_of() {
@@ -32,19 +33,36 @@ install_python() {
   echo "${wanted[*]}" >"$prefix/.requirements"
 }
 
-# build_wheel [WERROR]: sets $wheel to one without GPU back ends. build/python/ keeps its objects
-# and compile commands.
+# build_wheel [WERROR]: sets $wheel to the portable one, which has no GPU back end. build/python/
+# keeps its objects and compile commands.
 build_wheel() {
-  local werror=${1:-OFF}
+  local out=$root/build/wheel
   install_build_tools
   install_python
+  unpack_highway
+  local settings=(CMAKE_EXPORT_COMPILE_COMMANDS=ON SHARDRAND_{CUDA,HIP}=OFF
+    SHARDRAND_WERROR="${1:-OFF}" "${own_highway[@]}")
   say "building the wheel"
-  rm -rf "$root/build/wheel"
-  pip_of "$python" wheel --no-build-isolation --no-deps --wheel-dir "$root/build/wheel" "$root" \
-    -C build-dir="$root/build/python" -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON \
-    -C cmake.define.SHARDRAND_CUDA=OFF -C cmake.define.SHARDRAND_HIP=OFF \
-    -C cmake.define.SHARDRAND_WERROR="$werror"
-  wheel=$(echo "$root"/build/wheel/*.whl)
+  rm -rf "$out"
+  pip_of "$python" wheel --no-build-isolation --no-deps --wheel-dir "$out/untagged" "$root" \
+    -C build-dir="$root/build/python" "${settings[@]/#/-Ccmake.define.}"
+  PATH=${python%/*}:$PATH quietly "$python" -m auditwheel repair -w "$out" "$out"/untagged/*.whl
+  wheel=$(echo "$out"/*.whl)
+}
+
+# Sets $sdist.
+build_sdist() {
+  rm -rf "$root/build/sdist"
+  quietly "$python" -m build --sdist --no-isolation --outdir "$root/build/sdist" "$root"
+  sdist=$(echo "$root"/build/sdist/*.tar.gz)
+}
+
+dist() {
+  build_wheel
+  "$python" "$root/tests/python/check_wheel.py" "$wheel"
+  build_sdist
+  mkdir -p "$root/dist"
+  cp -v "$wheel" "$sdist" "$root/dist" >&2
 }
 
 install_python_package() {
@@ -84,6 +102,7 @@ test_installed() (
 
 test_python() {
   build_wheel ON
+  "$python" "$root/tests/python/check_wheel.py" "$wheel"
   pip_of "$python" install --no-compile "${torch_libraries[@]}"
   test_installed "$wheel" "$root/tests/python"
 }
@@ -107,13 +126,27 @@ test_torch_releases() {
   )
 }
 
+# test_with_python VERSION WHAT: has that Python's pip install WHAT, and tries it with NumPy alone.
+test_with_python() {
+  local prefix=$tools/python-$1
+  if ! conda_install "python-$1" "python=$1" numpy pip; then
+    say "skipping Python $1: it comes from conda-forge"
+    return 0
+  fi
+  SKBUILD_CMAKE_DEFINE='SHARDRAND_CUDA=OFF;SHARDRAND_HIP=OFF' \
+    pip_of "$prefix/bin/python" install --force-reinstall --no-deps "$2"
+  "$prefix/bin/python" "$root/tests/python/numpy_only.py"
+}
+
 # As users install it: with build isolation, and every GPU back end whose toolkit is found.
 # The git URL builds the last commit.
 test_python_all() {
-  install_build_tools
-  install_python
+  build_wheel ON
+  build_sdist
+  test_with_python 3.12 "$wheel"
+  test_with_python 3.10 "$sdist"
   local source
-  for source in "$root" "git+file://$root"; do
+  for source in "$sdist" "git+file://$root"; do
     say "pip install $source"
     test_installed "$source" "$root"/tests/python/test_{command,generator,memory}.py || return
   done

@@ -30,20 +30,25 @@ test_default() {
   # Without a GPU, one architecture shows as much as all of them.
   local architectures=()
   have nvidia-smi || architectures=(-DCMAKE_CUDA_ARCHITECTURES=90)
-  test_preset release "${architectures[@]}"
+  unpack_highway
+  test_preset release "${architectures[@]}" "${own_highway[@]/#/-D}"
 }
 
 test_ci() {
-  install_build_tools "${test_packages[@]}" ccache clang clang-format librocrand-dev python3
+  install_build_tools "${test_packages[@]}" ccache clang clang-format librocrand-dev python3 \
+    rustc
   install_gpu_tools
   install_python
   check_format
   lint_python
-  test_preset release -DSHARDRAND_WERROR=ON "${gpu_ci_options[@]}"
+  unpack_highway
+  test_preset release -DSHARDRAND_WERROR=ON "${gpu_ci_options[@]}" "${own_highway[@]/#/-D}"
   check_reference
   say "testing the Python package, and running clang-tidy (${SECONDS}s in)"
   install_tidy
-  tidy release 'src|bench|tests' & # It takes the core that pytest leaves idle.
+  configure_in lint -DCMAKE_UNITY_BUILD=OFF "${gpu_ci_options[@]}" # a command for each source
+  build lint shardrand_module_stamp
+  tidy lint 'src|bench|tests' & # It takes the core that pytest leaves idle.
   local tidying=$!
   test_python
   wait "$tidying"
@@ -111,6 +116,7 @@ test_slow() {
   fuzz
   [ "$(uname -m)" = aarch64 ] || test_arm
   test_windows
+  [ "$("$root/dev" run rand --seed 0 --shape 1)" = "tensor([0.3990])" ]
   quietly env CMAKE=cmake CXX=c++ bash "$root/tests/consumers/consume.sh" shared_command
   test_gpu_all
   test_python_all

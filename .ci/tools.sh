@@ -74,6 +74,26 @@ install_build_tools() {
   have cmake && have c++ || fail "please install CMake 3.22 or later and a C++17 compiler"
 }
 
+# Sets $own_highway to the CMake settings that compile Highway in, from the system's source package.
+# Debian's own build of it is only shared, so a library that used it would need it installed.
+unpack_highway() {
+  local state=$tools/highway version
+  own_highway=(CMAKE_DISABLE_FIND_PACKAGE_hwy=ON FETCHCONTENT_SOURCE_DIR_HWY="$state/source")
+  [ ! -e "$state/source/CMakeLists.txt" ] || return 0
+  mkdir -p "$state"/{lists/partial,source}
+  local apt=(apt-get -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o Dir::State::Lists="$state/lists" -o Dir::Cache="$state")
+  have apt-get && version=$(dpkg-query -Wf '${source:Version}' libhwy-dev) &&
+    dpkg --compare-versions "$version" ge 1.0.3 &&
+    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' |
+    sort -u >"$state/sources.list" &&
+    quietly "${apt[@]}" update &&
+    (cd "$state" && quietly "${apt[@]}" source --download-only highway) &&
+    tar -xf "$state"/highway_*.orig.tar.* -C "$state/source" --strip-components=1 && return 0
+  say "this system offers no source of Highway; using the one that CMake finds or fetches"
+  own_highway=(CMAKE_DISABLE_FIND_PACKAGE_hwy=OFF)
+}
+
 # configure PRESET [CMAKE ARGUMENTS]
 configure() {
   local preset=$1
@@ -84,6 +104,13 @@ configure() {
     if have ccache; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
     quietly cmake --preset "$preset" "$@"
   )
+}
+
+# configure_in NAME [CMAKE ARGUMENTS]: the release preset, in build/NAME.
+configure_in() {
+  local name=$1
+  shift
+  configure release -B "$root/build/$name" "$@"
 }
 
 # build PRESET [TARGETS]

@@ -40,6 +40,6 @@ function(shardrand_add_test name)
                        TEST_PREFIX "${arg_PREFIX}" PROPERTIES LABELS ${name})
 endfunction()
 
-foreach(folder IN ITEMS core headers cpu host gpu extension tools cli compatibility consumers docs)
+foreach(folder IN ITEMS core headers cpu host gpu extension tools c cli compatibility consumers docs)
   add_subdirectory(${folder})
 endforeach()

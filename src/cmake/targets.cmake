@@ -21,12 +21,34 @@ function(shardrand_publish name)
   endif()
 endfunction()
 
-# A part of the command and the Python package. Their time goes to the back ends, so more
-# optimisation would only lengthen the first build.
+# A part of the command, the C interface or the Python package. Their time goes to the back ends, so
+# more optimisation would only lengthen the first build. Compiling each part as one file takes less
+# than half the time; CMAKE_UNITY_BUILD=OFF suits work on a single source.
 function(shardrand_tool_library name)
   add_library(shardrand_${name} STATIC ${ARGN})
   target_include_directories(shardrand_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(shardrand_${name} PUBLIC shardrand_core)
   target_compile_options(shardrand_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   shardrand_warnings(shardrand_${name})
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(shardrand_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # Each source then sees the private names of those before it.
+    target_compile_options(shardrand_${name} PRIVATE -Wno-shadow)
+  endif()
 endfunction()
+
+# Hides every symbol of a shared library that does not match the pattern. Visibility alone would
+# leave those of the standard library's templates.
+function(shardrand_export_only target pattern)
+  if(APPLE)
+    target_link_options(${target} PRIVATE LINKER:-exported_symbol,_${pattern})
+  else()
+    set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+    file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${pattern}; local: *; };\n")
+    target_link_options(${target} PRIVATE LINKER:--version-script=${script},--gc-sections)
+  endif()
+endfunction()
+
+# The libraries that only a C++ compiler links by itself.
+set(shardrand_cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER shardrand_cxx_runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")

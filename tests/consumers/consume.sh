@@ -60,6 +60,18 @@ check_command() {
   prefix/bin/shardrand bench --sampler rand --shape 64
 }
 
+# The latents are PyTorch's on a CPU and on an RTX 4090. The token is the largest ratio of weight to
+# noise, by tests/python/oracle.py.
+check_latent() {
+  [ "$("$@")" = $'cpu 1.9269 1.4873\ngpu 0.1940 2.1614\ntoken 3' ]
+}
+
+# Installs, and sets $libdir.
+install_c_library() {
+  install_from "$build"
+  libdir=$(dirname "$(find "$work/prefix" -name libshardrand.so)")
+}
+
 case $way in
   include_path)
     "$CXX" -std=c++17 -I"$source/include" "$here/project/uses_core.cpp" -o uses_core
@@ -117,8 +129,44 @@ case $way in
     install_from "$build"
     consume_with_pkg_config
     ;;
+  c_symbols)
+    install_c_library
+    diff <(nm -D --defined-only -j "$libdir/libshardrand.so" | sort) \
+      <(grep -v '^ *//' "$source/include/shardrand/shardrand.h" | grep -oP 'shardrand_\w+(?=\()' | sort)
+    allowed='ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+|c\+\+abi)\.so\..*'
+    allowed+=${USES_INSTALLED_HIGHWAY:+|libhwy.*}
+    objdump -p "$libdir/libshardrand.so" | awk '$1 == "NEEDED" { print $2 }' >needed
+    grep -q '^libc\.' needed
+    if grep -vxE "$allowed" needed; then exit 1; fi
+    ;;
+  c_find_package)
+    install_c_library
+    "$CMAKE" -S "$here/c" -B out -DCMAKE_PREFIX_PATH="$work/prefix"
+    "$CMAKE" --build out
+    check_latent out/with_c
+    rm -r prefix
+    check_latent out/with_c_static
+    ;;
+  c_pkg_config)
+    command -v pkg-config || exit 77
+    install_c_library
+    export PKG_CONFIG_PATH=$libdir/pkgconfig
+    compile=(cc -std=c99 -Wall -Wextra -Wpedantic -Wstrict-prototypes -Werror "$here/c/latent.c")
+    "${compile[@]}" $(pkg-config --cflags --libs shardrand-c)
+    LD_LIBRARY_PATH=$libdir check_latent ./a.out
+    rm "$libdir"/libshardrand.so*
+    "${compile[@]}" $(pkg-config --cflags --libs --static shardrand-c)
+    check_latent ./a.out
+    ;;
+  c_from_rust)
+    PATH=/usr/bin:$PATH # the system's own compiler comes first
+    command -v rustc || exit 77
+    install_c_library
+    rustc --edition 2021 -D warnings -L "$libdir" "$here/c/latent.rs"
+    LD_LIBRARY_PATH=$libdir check_latent ./latent
+    ;;
   shared_libs)
-    install_shared -DSHARDRAND_CLI=OFF
+    install_shared -DSHARDRAND_{C,CLI}=OFF
     way=find_package
     consume_cpu -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON
     ldd out/uses_cpu | grep "$work/prefix/.*/libshardrand_cpu.so"

@@ -33,7 +33,7 @@ const std::vector<std::vector<std::string>> floors = {
     {"src/host/"},
     {"src/io/"},
     {"src/runtime/"},
-    {"src/fit_sine/", "src/identify/", "src/instruments/"},
+    {"src/c/", "src/fit_sine/", "src/identify/", "src/instruments/"},
     {"src/cli/"},
     {"src/python/"},
 };
@@ -67,7 +67,7 @@ using Graph = std::map<std::string, std::set<std::string>>;
 /// The project's files that each C++ file names, as paths from the root.
 Graph include_graph() {
   const std::regex directive(R"(#\s*include\s*["<]([^">]+))");
-  const std::regex source(R"(\.(cpp|hpp|inl|cu|hip))");
+  const std::regex source(R"(\.(cpp|h|hpp|inl|cu|hip))");
   Graph graph;
   for (const char* folder : {"include", "src"}) {
     for (const auto& entry : fs::recursive_directory_iterator(root / folder)) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <regex>
+#include <set>
 
 #include "helpers.hpp"
 #include "shell.hpp"
@@ -44,11 +45,12 @@ std::vector<Fence> fences() {
 }
 
 TEST_F(Docs, CodeIsCutFromTestedFiles) {
+  const std::set<std::string> compiled{"c", "cpp", "cuda", "rust"};
   int checked = 0;
   for (const Fence& fence : fences()) {
     const auto marker = split_words<std::string>(fence.line_before);
     if (marker.size() != 4 || marker[1] != "from") {
-      EXPECT_TRUE(fence.language != "cpp" && fence.language != "cuda")
+      EXPECT_EQ(compiled.count(fence.language), 0U)
           << fence.page << " has code without <!-- from FILE -->";
       continue;
     }
