@@ -151,7 +151,10 @@ case $way in
     command -v pkg-config || exit 77
     install_c_library
     export PKG_CONFIG_PATH=$libdir/pkgconfig
-    compile=(cc -std=c99 -Wall -Wextra -Wpedantic -Wstrict-prototypes -Werror "$here/c/latent.c")
+    compile=(cc -std=c99 -Wall -Wextra -Wpedantic -Wstrict-prototypes -Werror)
+    "${compile[@]}" "$here/c/readme.c" $(pkg-config --cflags --libs shardrand-c)
+    [ "$(LD_LIBRARY_PATH=$libdir ./a.out)" = "0.1940 2.1614 -0.1721" ]
+    compile+=("$here/c/latent.c")
     "${compile[@]}" $(pkg-config --cflags --libs shardrand-c)
     LD_LIBRARY_PATH=$libdir check_latent ./a.out
     rm "$libdir"/libshardrand.so*

@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -30,3 +31,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
     namespace = {}
     for number, code in enumerate(examples(page), start=1):
         exec(compile(code, f"example {number} of {page.name}", "exec"), namespace)
+
+
+def test_the_readmes_script_replays():
+    command = "-m shardrand.torch replay --gpu rtx-4090 noise.py"
+    arguments = [sys.executable, *command.split()]
+    output = subprocess.check_output(arguments, cwd=ROOT / "tests/docs", text=True)
+    assert f"$ python {command}\n{output}```" in (ROOT / "README.md").read_text()
