@@ -1,7 +1,7 @@
 # ./dev run and ./dev install
 
-# Most commands run from the quick preset. `bench` and `verify` need every SIMD target, and a GPU
-# back end waits until a command may need it, because it takes the longest to compile.
+# Most commands run from the quick preset, and the rest from the full one. There a GPU back end
+# waits until a command may need it, because it takes the longest to compile.
 run_command() {
   local preset=quick backend options=()
   install_build_tools

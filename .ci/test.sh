@@ -34,6 +34,11 @@ test_default() {
   test_preset release "${architectures[@]}" "${own_highway[@]/#/-D}"
 }
 
+test_quick_start() {
+  configure quick -DSHARDRAND_WERROR=ON # With the same flags, ccache has most of its objects.
+  [ "$("$root/dev" run randn --seed 42 --shape 3)" = "tensor([ 0.1940,  2.1614, -0.1721])" ]
+}
+
 test_ci() {
   install_build_tools "${test_packages[@]}" ccache clang clang-format librocrand-dev python3 \
     rustc
@@ -44,6 +49,7 @@ test_ci() {
   unpack_highway
   test_preset release -DSHARDRAND_WERROR=ON "${gpu_ci_options[@]}" "${own_highway[@]/#/-D}"
   check_reference
+  test_quick_start
   say "testing the Python package, and running clang-tidy (${SECONDS}s in)"
   install_tidy
   configure_in lint -DCMAKE_UNITY_BUILD=OFF "${gpu_ci_options[@]}" # a command for each source
@@ -116,7 +122,6 @@ test_slow() {
   fuzz
   [ "$(uname -m)" = aarch64 ] || test_arm
   test_windows
-  [ "$("$root/dev" run rand --seed 0 --shape 1)" = "tensor([0.3990])" ]
   quietly env CMAKE=cmake CXX=c++ bash "$root/tests/consumers/consume.sh" shared_command
   test_gpu_all
   test_python_all

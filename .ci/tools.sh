@@ -2,6 +2,7 @@
 
 tools=$root/build/tools
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+export CCACHE_BASEDIR=$root # so that builds share the objects of sources that CMake generates
 
 say() { printf 'dev: %s\n' "$*" >&2; }
 fail() {

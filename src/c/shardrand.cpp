@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <cstring>
 #include <new>
-#include <string_view>
 #include <variant>
 
 #include "c/arguments.hpp"
@@ -51,7 +50,7 @@ shardrand_status status_of(const Call& call) noexcept {
 /// Stores a new handle of what `make` returns. Its memory is taken first, so that a generator does
 /// not move for a draw that then has nowhere to go.
 template <class Handle, class Make>
-shardrand_status create(Handle** result, const Make& make) noexcept {
+shardrand_status create(Handle** result, const Make& make) {
   return status_of([&] {
     non_null("result", result);
     *result = new Handle{make()};

@@ -25,7 +25,7 @@ endfunction()
 # more optimisation would only lengthen the first build. Compiling each part as one file takes less
 # than half the time; CMAKE_UNITY_BUILD=OFF suits work on a single source.
 function(shardrand_tool_library name)
-  add_library(shardrand_${name} STATIC ${ARGN})
+  add_library(shardrand_${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
   target_include_directories(shardrand_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(shardrand_${name} PUBLIC shardrand_core)
   target_compile_options(shardrand_${name} PRIVATE $<$<CONFIG:Release>:-O1>)

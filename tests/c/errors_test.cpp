@@ -15,7 +15,7 @@ std::exception_ptr failure;
 }  // namespace
 
 void* operator new(std::size_t size) {
-  if (allocations_left > 0 && --allocations_left == 0) std::rethrow_exception(failure);
+  if (--allocations_left == 0) std::rethrow_exception(failure);
   if (void* memory = std::malloc(size)) return memory;
   throw std::bad_alloc();
 }
