@@ -82,8 +82,8 @@ unpack_highway() {
   own_highway=(CMAKE_DISABLE_FIND_PACKAGE_hwy=ON FETCHCONTENT_SOURCE_DIR_HWY="$state/source")
   [ ! -e "$state/source/CMakeLists.txt" ] || return 0
   mkdir -p "$state"/{lists/partial,source}
-  local apt=(apt-get -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
-    -o Dir::State::Lists="$state/lists" -o Dir::Cache="$state")
+  local apt=(apt-get -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Cache="$state"
+    -o Dir::Etc::SourceParts=/dev/null -o Dir::State::Lists="$state/lists")
   have apt-get && version=$(dpkg-query -Wf '${source:Version}' libhwy-dev) &&
     dpkg --compare-versions "$version" ge 1.0.3 &&
     apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' |

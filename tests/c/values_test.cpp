@@ -75,6 +75,8 @@ struct Command {
   }
 };
 
+TEST(CVersion, IsTheHeaders) { EXPECT_EQ(shardrand_version(), SHARDRAND_VERSION); }
+
 TEST(CValues, AreThoseOfRealGpus) {
   for (const auto& row : read_table("compatibility/real_gpu_hashes.txt")) {
     Command command(row[1]);
