@@ -30,20 +30,31 @@ test_default() {
   # Without a GPU, one architecture shows as much as all of them.
   local architectures=()
   have nvidia-smi || architectures=(-DCMAKE_CUDA_ARCHITECTURES=90)
-  test_preset release "${architectures[@]}"
+  unpack_highway
+  test_preset release "${architectures[@]}" "${own_highway[@]/#/-D}"
+}
+
+test_quick_start() {
+  configure quick -DSHARDRAND_WERROR=ON # With the same flags, ccache has most of its objects.
+  [ "$("$root/dev" run randn --seed 42 --shape 3)" = "tensor([ 0.1940,  2.1614, -0.1721])" ]
 }
 
 test_ci() {
-  install_build_tools "${test_packages[@]}" ccache clang clang-format librocrand-dev python3
+  install_build_tools "${test_packages[@]}" ccache clang clang-format librocrand-dev python3 \
+    rustc
   install_gpu_tools
   install_python
   check_format
   lint_python
-  test_preset release -DSHARDRAND_WERROR=ON "${gpu_ci_options[@]}"
+  unpack_highway
+  test_preset release -DSHARDRAND_WERROR=ON "${gpu_ci_options[@]}" "${own_highway[@]/#/-D}"
   check_reference
+  test_quick_start
   say "testing the Python package, and running clang-tidy (${SECONDS}s in)"
   install_tidy
-  tidy release 'src|bench|tests' & # It takes the core that pytest leaves idle.
+  configure_in lint -DCMAKE_UNITY_BUILD=OFF "${gpu_ci_options[@]}" # a command for each source
+  build lint shardrand_module_stamp
+  tidy lint 'src|bench|tests' & # It takes the core that pytest leaves idle.
   local tidying=$!
   test_python
   wait "$tidying"
