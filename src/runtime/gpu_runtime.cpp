@@ -52,7 +52,8 @@ fs::path own_directory() {
 
 void* load_hip_module() {
   const fs::path here = own_directory();
-  for (const fs::path& directory : {here, here / SHARDRAND_HIP_MODULE_FROM_BIN}) {
+  for (const fs::path& directory :
+       {here, here / "shardrand", here / SHARDRAND_HIP_MODULE_FROM_BIN}) {
     const fs::path file = directory / SHARDRAND_HIP_MODULE;
     if (std::error_code ignored; !file.is_absolute() || !fs::exists(file, ignored)) continue;
     return load_gpu_module("hip", file);
