@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <tuple>
 #include <vector>
 
@@ -47,23 +48,31 @@ void run(const typename Api::Backend& backend, const Plan& plan, const Inputs& i
   launcher.flush();
 }
 
+/// Puts fills that take the same kernel side by side, so that they share its launch. Among those,
+/// falling sizes of the same sampler and seed let most of them be repeats.
+inline auto alike_together(const std::vector<Fill>& fills) {
+  std::multimap<std::tuple<unsigned, SamplerKey, std::uint64_t, std::int64_t>, Fill> sorted;
+  for (const Fill& fill : fills) {
+    const Sections& sections = fill.plan->sections();
+    sorted.emplace(std::tuple(sections.mapping.kind(), key_of(fill.plan->sampler()),
+                              sections.state.seed, -fill.plan->numel()),
+                   fill);
+  }
+  return sorted;
+}
+
 template <class Api>
 void run(const typename Api::Backend& backend, const std::vector<const Plan*>& plans,
          const std::vector<View>& views) {
-  std::vector<std::vector<Fill>> rounds = in_rounds(plans, views);
+  const std::vector<std::vector<Fill>> rounds = in_rounds(plans, views);
   if (rounds.empty()) return;
   Launcher<Api> launcher = launcher_for<Api>(
       backend, std::any_of(plans.begin(), plans.end(),
                            [](const Plan* plan) { return has_host_state(*plan); }));
-  // Fills that are alike in these take the same kernel, and can share its launch.
-  const auto kinds = [](const Fill& fill) {
-    return std::tuple(fill.plan->sampler().kind(), fill.plan->dtype(),
-                      fill.plan->sections().mapping.kind());
-  };
-  for (std::vector<Fill>& round : rounds) {
-    std::stable_sort(round.begin(), round.end(),
-                     [&](const Fill& a, const Fill& b) { return kinds(a) < kinds(b); });
-    for (const Fill& fill : round) KernelChoice<Api>(launcher, *fill.plan, *fill.out).enqueue();
+  for (const std::vector<Fill>& round : rounds) {
+    for (const auto& [order, fill] : alike_together(round)) {
+      KernelChoice<Api>(launcher, *fill.plan, *fill.out).enqueue();
+    }
     launcher.flush();
   }
 }

@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "gpu/bracketed_normal.hpp"
 #include "gpu/launcher.hpp"
-#include "shardrand/detail/values/native_normal.hpp"
+#include "shardrand/detail/values/native_sampler.hpp"
 
 namespace shardrand::detail::gpu {
 
@@ -28,7 +29,7 @@ class KernelChoice {
     // ElementKernel.
     constexpr Index smallest_rectangle = 1 << 14;
     const RectangleCount rectangles(layout_, plan_.sections(), smallest_rectangle);
-    const bool regular = rectangles.fill_vectors_of(Store<BFloat16>::width) || layout_.size() == 1;
+    const bool regular = rectangles.fill_vectors_of(widest_of_planes) || layout_.size() == 1;
     visit_kind(scalar::Samplers{}, plan_.sampler().kind(), [&](auto tag) {
       using Sampler = typename decltype(tag)::Type;
       const auto sampler = plan_.sampler().template as<Sampler>();
@@ -40,6 +41,9 @@ class KernelChoice {
   }
 
  private:
+  /// With several planes, wider vectors would run a thread out of registers.
+  static constexpr unsigned widest_of_planes = 8;
+
   template <class Sampler, class... Pairing>
   [[nodiscard]] bool try_chains([[maybe_unused]] const Sampler& sampler,
                                 TypeList<Pairing...> /*list*/) const {
@@ -47,37 +51,43 @@ class KernelChoice {
   }
 
   /// A pairing has a ChainKernel for each of its tuned dtypes, and one for all the others. Where
-  /// the vendor has a faster form of the sampler, the tuned kernels are for that alone.
+  /// the sampler has a native form, the tuned kernels are for that alone.
   template <class Pairing, class Sampler>
   [[nodiscard]] bool try_pairing([[maybe_unused]] const Sampler& sampler) const {
     using Mapping = typename Pairing::Mapping;
-    using Native = NativeNormalSampler<Api::vendor>;
-    constexpr bool has_native = std::is_same_v<Sampler, scalar::NormalSampler<float>>;
-    if constexpr (has_native) {
-      if (Native::replaces(sampler)) return try_tuned<Pairing>(Native::of(sampler), Elements{});
-    } else if constexpr (Mapping::has_planes) {
-      if (try_tuned<Pairing>(sampler, Elements{})) return true;
-    }
-    if constexpr (Mapping::has_planes && (has_native || Pairing::drawn != Pairing::tuned)) {
-      return try_kernel<Mapping, AnyStore>(sampler);
-    } else {
+    using Elements = TypeList<float, double, Float16, BFloat16, bool, std::int32_t>;
+    if constexpr (!Mapping::has_planes) {
       return false;
+    } else if constexpr (has_native_form<Sampler> || Pairing::drawn != Pairing::tuned) {
+      return try_tuned<Pairing>(sampler, Elements{}) || try_kernel<Mapping, AnyStore>(sampler);
+    } else {
+      return try_tuned<Pairing>(sampler, Elements{});
     }
   }
 
-  using Elements = TypeList<float, double, Float16, BFloat16, bool, std::int32_t, std::int64_t>;
-
   template <class Pairing, class Sampler, class... Element>
   [[nodiscard]] bool try_tuned(const Sampler& sampler, TypeList<Element...> /*list*/) const {
-    const auto try_one = [&](auto tag) {
-      using T = typename decltype(tag)::Type;
-      if constexpr ((Pairing::tuned & dtypes<T>) != 0) {
-        return try_kernel<typename Pairing::Mapping, Store<T>>(sampler);
-      } else {
-        return false;
-      }
-    };
-    return (try_one(Tag<Element>{}) || ...);
+    return (try_element<Pairing, Element>(sampler) || ...);
+  }
+
+  template <class Pairing, class Element, class Sampler>
+  [[nodiscard]] bool try_element([[maybe_unused]] const Sampler& sampler) const {
+    using Mapping = typename Pairing::Mapping;
+    constexpr unsigned fitting = 16 / sizeof(Element);
+    constexpr unsigned width = Mapping::planes > 1 ? minimum(fitting, widest_of_planes) : fitting;
+    using Sink = Store<Element, width>;
+    if constexpr ((Pairing::tuned & dtypes<Element>) == 0) {
+      return false;
+    } else if constexpr (Api::vendor == Vendor::nvidia && is_16_bit_float<Element> &&
+                         std::is_same_v<Sampler, scalar::NormalSampler<float>>) {
+      using Bracketed = BracketedNormalSampler<Element>;
+      return Bracketed::replaces(sampler) && try_kernel<Mapping, Sink>(Bracketed(sampler));
+    } else if constexpr (has_native_form<Sampler>) {
+      using Native = NativeSampler<Api::vendor, Sampler>;
+      return Native::replaces(sampler) && try_kernel<Mapping, Sink>(Native{sampler});
+    } else {
+      return try_kernel<Mapping, Sink>(sampler);
+    }
   }
 
   /// False if the fill has another mapping or dtype.
@@ -96,8 +106,10 @@ class KernelChoice {
       const Index threads =
           threads_for<Kernel>(launcher_.device(), Index{chains.count()} * chains.iterations);
       const Segments segments = Segments::of(chains, threads);
-      launcher_.template add<Kernel>({chains, *sink, sampler, segments,
-                                      thread_blocks_for(minimum<Index>(threads, segments.count))});
+      const auto thread_blocks = static_cast<std::uint16_t>(
+          minimum<Index>(thread_blocks_for(minimum<Index>(threads, segments.count)), UINT16_MAX));
+      launcher_.template add<Kernel>({chains, *sink, sampler, segments, thread_blocks},
+                                     key_of(plan_.sampler()));
     }
     return true;
   }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "gpu/grid.hpp"
 #include "gpu/store.hpp"
@@ -17,31 +18,83 @@ namespace shardrand::detail::gpu {
 /// Both vendors take 4 KiB of arguments, of which HIP's runtime may want some.
 inline constexpr std::size_t most_argument_bytes = 4096 - 256;
 
+/// A tensor that takes the chains of a task for another, which is about as large. A task is ten
+/// times this size, so a launch holds ten times as many of these.
+class Repeat {
+ public:
+  /// Nothing if the differences do not fit.
+  static std::optional<Repeat> of(const Chains& task, const Chains& own, void* data) {
+    const Index offset = own.state.offset - task.state.offset + middle_offset;
+    const Index fewer_columns = task.columns - own.columns;
+    if (offset >= 2 * middle_offset || fewer_columns >> 20 != 0) return std::nullopt;
+    return Repeat{data, offset << 24 | fewer_columns << 4 | own.lead};
+  }
+
+  template <class Sink>
+  SHARDRAND_HOST_DEVICE void apply(Chains& chains, Sink& sink) const {
+    sink.data = static_cast<decltype(sink.data)>(data_);
+    chains.state.offset += (differences_ >> 24) - middle_offset;
+    chains.columns -= low_half(differences_) >> 4 & 0xFFFFF;
+    chains.lead = differences_ & 0xF;
+  }
+
+  Repeat() = default;
+
+ private:
+  static constexpr Index middle_offset = Index{1} << 39;
+
+  Repeat(void* data, Index differences) : data_(data), differences_(differences) {}
+
+  void* data_;
+  Index differences_;
+};
+
 /// Follows the chains of several rectangles, which may belong to different tensors.
 template <class Sampler, class Mapping, class Sink>
 struct ChainKernel {
+  static_assert(Sink::width <= 16, "a repeat has four bits for its lead");
+  static constexpr unsigned planes = Mapping::planes;
+
   struct Task {
     Chains chains;
     Sink sink;
     Sampler sampler;
     Segments segments;
-    std::uint32_t end_thread_block;  // its thread blocks follow those of the task before
+    std::uint16_t thread_blocks;  // for itself, and as many for each repeat
+    std::uint16_t repeats = 0;
   };
-  static constexpr std::size_t capacity = most_argument_bytes / sizeof(Task);
 
-  Task tasks[capacity];
+  // Tasks fill the room from its start, and their repeats from its end.
+  union {
+    Task tasks[most_argument_bytes / sizeof(Task)];
+    Repeat repeats[most_argument_bytes / sizeof(Repeat)];
+  };
+
+  ChainKernel() : repeats{} {}
+
+  SHARDRAND_HOST_DEVICE static constexpr std::uint32_t place_of_repeat(std::uint32_t number) {
+    return most_argument_bytes / sizeof(Repeat) - 1 - number;
+  }
 
   SHARDRAND_HOST_DEVICE void operator()(const Thread& thread) const {
     std::uint32_t number = 0;
-    std::uint32_t first_thread_block = 0;
+    std::uint32_t repeat = 0;
+    std::uint32_t thread_block = thread.thread_block;
     SHARDRAND_KEEP_LOOP
-    while (thread.thread_block >= tasks[number].end_thread_block)
-      first_thread_block = tasks[number++].end_thread_block;
+    while (thread_block >= tasks[number].thread_blocks * (tasks[number].repeats + 1U)) {
+      thread_block -= tasks[number].thread_blocks * (tasks[number].repeats + 1U);
+      repeat += tasks[number++].repeats;
+    }
     const Task& task = tasks[number];
-    ChainLoop<Sampler, Mapping, Sink>(task.sampler, task.chains, task.sink)
-        .follow(task.segments,
-                (thread.thread_block - first_thread_block) * thread_block_size + thread.member,
-                (task.end_thread_block - first_thread_block) * thread_block_size);
+    Chains chains = task.chains;
+    Sink sink = task.sink;
+    if (thread_block >= task.thread_blocks) {
+      repeats[place_of_repeat(repeat + thread_block / task.thread_blocks - 1)].apply(chains, sink);
+      thread_block %= task.thread_blocks;
+    }
+    ChainLoop<Sampler, Mapping, Sink>(task.sampler, chains, sink)
+        .follow(task.segments, thread_block * thread_block_size + thread.member,
+                task.thread_blocks * thread_block_size);
   }
 };
 

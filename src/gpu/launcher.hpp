@@ -6,6 +6,7 @@
 
 #include "gpu/device.hpp"
 #include "gpu/kernels.hpp"
+#include "gpu/sampler_key.hpp"
 
 namespace shardrand::detail::gpu {
 
@@ -29,22 +30,44 @@ class Launcher {
     launch(kernel, thread_blocks_for(threads_for<Kernel>(device_, steps)));
   }
 
-  /// The task's `end_thread_block` counts its own thread blocks.
+  /// A task that is a little smaller than the one before it, and alike, takes far less room.
   template <class Kernel>
-  void add(typename Kernel::Task task) {
-    if (launch_held_ != &Launcher::launch_held<Kernel> || tasks_ == Kernel::capacity) flush();
-    if (tasks_ == 0) new (held_) Kernel{};
+  void add(const typename Kernel::Task& task, const SamplerKey& sampler) {
+    if (launch_held_ != &Launcher::launch_held<Kernel>) flush();
+    if (tasks_ > 0 && sampler == last_sampler_ && add_repeat<Kernel>(task)) return;
+    if (!has_room<Kernel>(sizeof task)) flush();
+    if (tasks_ == 0) new (held_) Kernel;
+    new (&held<Kernel>().tasks[tasks_++]) auto(task);
+    thread_blocks_ += task.thread_blocks;
     launch_held_ = &Launcher::launch_held<Kernel>;
-    task.end_thread_block = thread_blocks_ += task.end_thread_block;
-    held<Kernel>().tasks[tasks_++] = task;
+    last_sampler_ = sampler;
   }
 
   void flush() {
     if (tasks_ > 0) (this->*launch_held_)();
-    tasks_ = thread_blocks_ = 0;
+    tasks_ = repeats_ = thread_blocks_ = 0;
   }
 
  private:
+  template <class Kernel>
+  bool add_repeat(const typename Kernel::Task& task) {
+    typename Kernel::Task& last = held<Kernel>().tasks[tasks_ - 1];
+    const bool half_idle = last.thread_blocks > 2 * task.thread_blocks;
+    if (half_idle || !last.chains.cover(task.chains, Kernel::planes)) return false;
+    const auto repeat = Repeat::of(last.chains, task.chains, task.sink.data);
+    if (!repeat || !has_room<Kernel>(sizeof *repeat)) return false;
+    held<Kernel>().repeats[Kernel::place_of_repeat(repeats_++)] = *repeat;
+    ++last.repeats;
+    thread_blocks_ += last.thread_blocks;
+    return true;
+  }
+
+  template <class Kernel>
+  [[nodiscard]] bool has_room(std::size_t bytes) const {
+    return tasks_ * sizeof(typename Kernel::Task) + repeats_ * sizeof(Repeat) + bytes <=
+           most_argument_bytes;
+  }
+
   template <class Kernel>
   Kernel& held() {
     return *std::launder(reinterpret_cast<Kernel*>(held_));
@@ -59,7 +82,9 @@ class Launcher {
   Gpu device_;
   alignas(std::max_align_t) std::byte held_[most_argument_bytes];
   void (Launcher::*launch_held_)() = nullptr;
+  SamplerKey last_sampler_;
   std::uint32_t tasks_ = 0;
+  std::uint32_t repeats_ = 0;
   std::uint32_t thread_blocks_ = 0;
 };
 

@@ -4,9 +4,10 @@
 #include <optional>
 #include <type_traits>
 
+#include "shardrand/detail/evaluate/chain_loop.hpp"
 #include "shardrand/detail/values/convert.hpp"
 
-// The sinks that write values to memory. See evaluate/follower.hpp.
+// The sinks that write values to memory. See evaluate/chain_loop.hpp.
 namespace shardrand::detail::gpu {
 
 /// Words that are stored together.
@@ -53,7 +54,7 @@ SHARDRAND_HOST_DEVICE std::uint32_t narrow_pair(float low, float high) {
 template <class Element, class Value, unsigned Size>
 SHARDRAND_HOST_DEVICE void store_vector(Element* out, const Value (&values)[Size]) {
   PacketOf<Element, Size> packet;
-  if constexpr (is_16_bit_float<Element>) {
+  if constexpr (is_16_bit_float<Element> && !std::is_same_v<Element, Value>) {
     SHARDRAND_UNROLL
     for (unsigned i = 0; i < Size; i += 2) {
       packet.words[i / 2] =
@@ -117,10 +118,10 @@ struct AnyStore {
   }
 };
 
-/// Memory of one type, written 16 bytes at a time.
-template <class Element>
+/// Memory of one type, written a vector at a time.
+template <class Element, unsigned Width>
 struct Store {
-  static constexpr unsigned width = 16 / sizeof(Element);
+  static constexpr unsigned width = Width;
   static constexpr bool has_fast_paths = sizeof(Element) < 8;  // doubles spend their time elsewhere
 
   Element* data;
@@ -133,10 +134,12 @@ struct Store {
 
   [[nodiscard]] SHARDRAND_HOST_DEVICE bool takes_all(std::int64_t address,
                                                      std::int32_t step) const {
-    return step == 1 && byte_address(data, address) % 16 == 0;
+    return step == 1 && byte_address(data, address) % alignof(PacketOf<Element, width>) == 0;
   }
+  SHARDRAND_HOST_DEVICE static NothingLoaded load(std::int64_t /*address*/) { return {}; }
   template <class Value>
-  SHARDRAND_HOST_DEVICE void put_all(std::int64_t address, const Value (&values)[width]) const {
+  SHARDRAND_HOST_DEVICE void put_all(std::int64_t address, const Value (&values)[width],
+                                     NothingLoaded /*loaded*/) const {
     store_vector(data + address, values);
   }
   template <class Value>

@@ -26,6 +26,7 @@ struct Tally {
   std::vector<int> visits;  // of each element
   double vectors = 0;       // stored at once
   double pairs = 0;         // sampled
+  double blocks = 0;        // computed
 };
 
 struct CountingSampler : scalar::Yields<float, 2> {
@@ -34,6 +35,16 @@ struct CountingSampler : scalar::Yields<float, 2> {
   Pair<float> operator()(const std::uint32_t* /*words*/) const {
     ++tally->pairs;
     return {};
+  }
+};
+
+struct CountingMapping : PlanarMapping<4> {
+  static constexpr int counting_word = no_counting_word;  // so only Philox asks for counters
+  static inline double counters = 0;
+
+  static Block counter(std::uint64_t offset, Index iteration, std::uint32_t slot) {
+    ++counters;
+    return PlanarMapping::counter(offset, iteration, slot);
   }
 };
 
@@ -46,7 +57,8 @@ struct CountingSink {
   [[nodiscard]] bool takes_all(std::int64_t address, std::int32_t step) const {
     return step == 1 && (address + shift) % width == 0;
   }
-  void put_all(std::int64_t address, const float (&values)[width]) const {
+  static NothingLoaded load(std::int64_t /*address*/) { return {}; }
+  void put_all(std::int64_t address, const float (&values)[width], NothingLoaded /*loaded*/) const {
     EXPECT_TRUE(takes_all(address, 1));
     put_some(address, 1, values, 0, width);
   }
@@ -64,10 +76,11 @@ Tally tally_of(const Shape& shape, const std::vector<Range>& box, std::int64_t s
   const Plan& plan = plan_of(draw);
   const IndexLayout layout(plan.selection(), contiguous_strides(draw.shape()), 1);
   Tally tally{std::vector<int>(layout.size())};
+  CountingMapping::counters = 0;
   for (ChainCutter cutter; !cutter.done();) {
     const Chains chains = cutter.next(layout, plan.sections(), CountingSink::width, true, -shift);
-    const ChainLoop<CountingSampler, PlanarMapping<4>, CountingSink> follower({{}, &tally}, chains,
-                                                                              {&tally, shift});
+    const ChainLoop<CountingSampler, CountingMapping, CountingSink> follower({{}, &tally}, chains,
+                                                                             {&tally, shift});
     for (std::uint32_t worker = 0; worker < 3; ++worker) {
       follower.follow(Segments::of(chains, 100'000), worker, 3);
     }
@@ -75,6 +88,7 @@ Tally tally_of(const Shape& shape, const std::vector<Range>& box, std::int64_t s
   EXPECT_TRUE(tally.visits == std::vector(layout.size(), 1)) << to_string(draw.shape());
   tally.vectors *= 8.0 / static_cast<double>(layout.size());
   tally.pairs /= static_cast<double>(layout.size());
+  tally.blocks = CountingMapping::counters / static_cast<double>(layout.size());
   return tally;
 }
 
@@ -85,6 +99,17 @@ TEST(Chains, UseEveryPlaceWhereTheLayoutAllows) {
   // A plane further on is 2048 columns to the left, so a half keeps most pairs and an eighth none.
   EXPECT_LT(tally_of({600, 14336}, {{}, {0, 7168}}).pairs, 0.67);
   EXPECT_EQ(tally_of({600, 14336}, {{}, {5376, 7168}}).pairs, 1);
+}
+
+TEST(Chains, WrapWhereThatSharesBlocks) {
+  const auto blocks_per_value = [](const Shape& shape, const std::vector<Range>& box) {
+    EXPECT_LT(tally_of(shape, box, 3).pairs, 1.01);
+    return tally_of(shape, box).blocks;
+  };
+  // Planes 0 and 2 overlap here. A block for each two values is all that can be shared.
+  EXPECT_LT(blocks_per_value({800, 11008}, {{}, {5504, 11008}}), 0.53);
+  EXPECT_LT(blocks_per_value({800, 14336}, {{}, {0, 7168}}), 0.5);
+  EXPECT_EQ(blocks_per_value({600, 14336}, {{}, {5376, 7168}}), 1);
 }
 
 TEST(Chains, RaggedEdgesAndOddAlignmentCostOnlyTheirOwnElements) {

@@ -1,7 +1,6 @@
 // Which draws an AMD GPU may round once. tests/gpu/hip/check_arithmetic.py reads the instructions.
 #include <gtest/gtest.h>
 
-#include "shardrand/detail/values/native_normal.hpp"
 #include "shardrand/generator.hpp"
 
 namespace shardrand::detail {
@@ -19,7 +18,6 @@ TEST(ToFloat16, MarksSamplersWhoseFmaMeetsTheCast) {
     const bool expected = dtype == DType::float16;
     const auto normal = sampler_for<NormalSampler<float>>(Normal{}, dtype);
     EXPECT_EQ(normal.arithmetic.to_float16, expected);
-    EXPECT_EQ(NativeNormalSampler<Vendor::amd>::of(normal).to_float16, expected);
     EXPECT_EQ(sampler_for<NarrowUniformSampler>(Uniform{}, dtype).arithmetic.to_float16, expected);
     EXPECT_EQ(sampler_for<CauchySampler<float>>(Cauchy{}, dtype).arithmetic.to_float16, expected);
     EXPECT_EQ(sampler_for<ExponentialSampler<float>>(Exponential{}, dtype).arithmetic.to_float16,

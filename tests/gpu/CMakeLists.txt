@@ -5,7 +5,7 @@ target_link_libraries(emulated_gpu PUBLIC shardrand_core ${CMAKE_DL_LIBS})
 shardrand_warnings(emulated_gpu)
 
 shardrand_add_test(emulated_gpu
-  SOURCES backend_test.cpp host_logic_test.cpp visit_test.cpp
+  SOURCES backend_test.cpp host_logic_test.cpp radius_test.cpp visit_test.cpp
   LIBRARIES conformance emulated_gpu)
 
 foreach(backend IN ITEMS cuda hip)
@@ -72,6 +72,8 @@ foreach(backend IN ITEMS cuda hip)
   endif()
 endforeach()
 if(TARGET shardrand_hip AND Python3_FOUND)
+  add_test(NAME hip.typed_draws_have_no_stack
+    COMMAND ${check_spills} $<TARGET_FILE:typed_kernels_hip>)
   add_test(NAME hip.engine_has_no_stack COMMAND ${check_spills} $<TARGET_FILE:engine_kernel_hip>)
 endif()
 

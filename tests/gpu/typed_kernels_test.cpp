@@ -70,7 +70,7 @@ class TypedKernels : public testing::Test {
   /// Adding to 2 shows an element that is visited twice, or not at all.
   void expect_perturbed_and_restored(const Expected& noise) {
     const Array<float> weights(std::vector(noise.bytes.size() / 4, 2.0F));
-    const sr::TypedDraw<sr::Normal, float> typed(noise.draw);
+    const sr::TypedDraw<sr::Normal, float, 4> typed(noise.draw);
     std::vector<float> expected = as_vector<float>(noise.bytes);
     for (float& z : expected) z = std::fma(0.5F, z, 2.0F);
     run("perturb", thread_blocks(), weights.data(), 0.5F, typed);
@@ -114,16 +114,21 @@ TEST_F(TypedKernels, DropoutHasPyTorchsMask) {
   for (int trial = 0; trial < 100; ++trial) {
     const DType input = dice.one_of<DType>({DType::float32, DType::bfloat16, DType::float64});
     const Expected mask = random_part({"dropout", sr::DropoutMask{0.2}, input, 4});
-    const sr::TypedDraw<sr::DropoutMask, bool> typed(mask.draw);
     const Array<float> x(std::vector(mask.bytes.size(), 3.0F));
-    const Array<float> bias({0, 1, 2});
-    run("apply_dropout", thread_blocks(), x.data(), 2.0F, typed);
-    run("add_bias_and_drop", thread_blocks(), x.data(), bias.data(), std::int64_t{3}, 1.25F, typed);
-    std::vector<float> expected(mask.bytes.begin(), mask.bytes.end());
-    for (std::size_t i = 0; i < expected.size(); ++i) {
-      expected[i] *= static_cast<float>(6 + i % 3) * 1.25F;
+    const Array<float> residual(std::vector(mask.bytes.size(), 1.0F));
+    run("drop_and_add", thread_blocks(), residual.data(), x.data(), 1.25F,
+        sr::TypedDraw<sr::DropoutMask, bool, 4>(mask.draw));
+    run("apply_dropout", thread_blocks(), x.data(), 2.0F,
+        sr::TypedDraw<sr::DropoutMask, bool>(mask.draw));
+    std::vector<float> sums;
+    std::vector<float> dropped;
+    for (const unsigned char keep : mask.bytes) {
+      sums.push_back(keep != 0 ? 4.75F : 1);
+      dropped.push_back(keep != 0 ? 6 : 0);
     }
-    ASSERT_EQ(x.items(), expected) << to_string(mask.draw.shape()) << " " << to_string(input);
+    SCOPED_TRACE(to_string(mask.draw.shape()) + " " + to_string(input));
+    ASSERT_EQ(residual.items(), sums);
+    ASSERT_EQ(x.items(), dropped);
   }
 }
 
@@ -136,7 +141,7 @@ TEST_F(TypedKernels, StochasticRoundingGoesUpInProportion) {
   const Array<float> x(std::vector(8000, 1 + 0x1p-9F));  // a quarter of the way to the next
   const Array<std::uint16_t> out(std::vector<std::uint16_t>(8000, 0));
   run("round_stochastically", 8, out.data(), x.data(),
-      sr::TypedDraw<sr::RandInt, std::uint16_t>(op.draw()));
+      sr::TypedDraw<sr::RandInt, std::uint16_t, 4>(op.draw()));
   auto expected =
       as_vector<std::uint16_t>(cases::bytes_from(op.draw(), 3, op.run_oracle().sources));
   for (std::uint16_t& bits : expected) bits = bits >= 0xC000 ? 0x3F81 : 0x3F80;

@@ -376,6 +376,28 @@ TEST_P(Conformance, AListGivesWhatSingleFillsWould) {
   EXPECT_TRUE(memory == expected);
 }
 
+// A GPU describes such tensors by how they differ from each other.
+TEST_P(Conformance, AListOfOneSamplerAndSeedFillsAFlatBuffer) {
+  const cases::Sampler sampler{"randn", sr::Normal{0, 0.02}, DType::bfloat16, 4};
+  cases::Dice dice(10);
+  Bytes memory(std::size_t{300} * 2 * 3000);
+  Bytes expected;
+  std::vector<sr::Draw> draws;
+  std::vector<sr::View> views;
+  for (int i = 0; i < 300; ++i) {
+    const sr::State state{5, 4 * (dice.bits() >> 28)};
+    const Sizes shape{dice.between(1, dice.one_in(4) ? 3000 : 700)};
+    const cases::Op op = contiguous(sampler, sr::Gpu::named("nvidia:1:512"), state, shape);
+    draws.push_back(op.draw());
+    views.emplace_back(memory.data() + expected.size(), sampler.dtype, draws.back().shape());
+    const Bytes bytes = whole_of(op);
+    expected.insert(expected.end(), bytes.begin(), bytes.end());
+  }
+  expected.resize(memory.size());
+  GetParam().fill_list(draws, views, memory);
+  EXPECT_TRUE(memory == expected);
+}
+
 TEST_P(Conformance, OneBadPairStopsAWholeList) {
   const sr::Draw draw =
       sr::Generator(sr::Gpu::named("a100"), 0).draw(sr::Uniform{}, DType::float32, {4});

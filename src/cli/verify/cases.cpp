@@ -29,6 +29,7 @@ const std::vector<std::string_view> common_layouts = {
     "--shape 40,256 --mesh 4 --placements S1 --rank 1 --single-device",
     "--shape 48,200 --mesh 2,3 --placements SS0:3,S0 --rank 4 --single-device",
     "--shape 37,301 --slice 2:,5:120",
+    "--shape 24,368 --slice :,184:",  // Its chains wrap.
     // Element by element.
     "--shape 37,301 --slice ::3,1::7",
     "--shape 1000,9 --slice :,4",

@@ -57,7 +57,7 @@ class Sequence {
 inline constexpr State before_carry{0x123456789ABCDEF1, (1ULL << 34) - 8};
 
 inline std::string check_list(instruments::Device& device) {
-  constexpr int count = 90;  // more than one launch holds
+  constexpr int count = 90;
   const Sequence sequence(device, count);
   Generator generator(sequence.profile(), before_carry);
   sequence.fill(generator);

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "gpu/grid.hpp"
+#include "gpu/radius_bracket.hpp"
 #include "instruments/gpu/arguments.hpp"
 #include "shardrand/detail/values/scalar.hpp"
 
@@ -77,6 +78,12 @@ struct ShortRadius : Radius {
   SHARDRAND_HARDWARE(scalar::hardware::radius(x))
 };
 
+/// It is not a number where the bracket of 16-bit normals misses it.
+struct BracketedRadius : Radius {
+  static constexpr const char* name = "bracketed-radius";
+  SHARDRAND_HARDWARE(RadiusBracket::of(x).holds(model(x)) ? model(x) : ::nanf(""))
+};
+
 struct FastLogarithm : OfUniforms {
   static constexpr const char* name = "fast-logarithm";
   SHARDRAND_HOST_DEVICE static float model(float x) { return scalar::nvidia_log(x); }
@@ -149,8 +156,8 @@ struct WideReciprocal {
 #undef SHARDRAND_HARDWARE
 
 using SpecialFunctions =
-    TypeList<Sine, Cosine, Logarithm, Radius, ShortRadius, FastLogarithm, FastExponential,
-             FastTangent, FastRoot, ReciprocalRoot, WideReciprocal>;
+    TypeList<Sine, Cosine, Logarithm, Radius, ShortRadius, BracketedRadius, FastLogarithm,
+             FastExponential, FastTangent, FastRoot, ReciprocalRoot, WideReciprocal>;
 
 /// Each thread reports on its own share of the inputs. `Unit` calls the hardware.
 template <class Function, class Unit>

@@ -3,7 +3,7 @@
 
 #include "gpu/store.hpp"
 #include "shardrand/detail/plan/any_sampler.hpp"
-#include "shardrand/detail/values/native_normal.hpp"
+#include "shardrand/detail/values/native_sampler.hpp"
 
 using namespace shardrand;
 using namespace shardrand::detail;
@@ -51,10 +51,14 @@ __device__ void store_block(Float16* out, const Block& block, const Sampler& sam
     store_block(out, block, sampler);                             \
   }
 
+using NativeNormal = NativeSampler<Vendor::amd, scalar::NormalSampler<float>>;
+using NativeExponential = NativeSampler<Vendor::amd, scalar::ExponentialSampler<float>>;
+
 OURS(uniform, scalar::NarrowUniformSampler)
 OURS(normal, scalar::NormalSampler<float>)
-OURS(native_normal, NativeNormalSampler<Vendor::amd>)
+OURS(native_normal, NativeNormal)
 OURS(exponential, scalar::ExponentialSampler<float>)
+OURS(native_exponential, NativeExponential)
 OURS(cauchy, scalar::CauchySampler<float>)
 
 // What must equal a CPU's values.

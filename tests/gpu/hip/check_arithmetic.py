@@ -45,7 +45,8 @@ def problems(command: list[str]) -> Iterator[str]:
     for sampler in "log_normal", "geometric":
         if rounded_once(torch[f"torch_{sampler}"]):
             yield f"PyTorch's {sampler} now rounds once to float16"
-    for sampler in "uniform", "normal", "native_normal", "cauchy", "exponential":
+    natives = "native_normal", "native_exponential"
+    for sampler in "uniform", "normal", "cauchy", "exponential", *natives:
         if (count := rounded_once(ours[f"our_{sampler}"])) < 4:
             yield f"our {sampler} rounds {count} of 4 values once to float16"
 

@@ -156,8 +156,7 @@ float exp2_unit(float x) {
   return models::nvidia_exp2(x / 2) * models::nvidia_exp2(x / 2);
 }
 
-/// These have exact models, except `rsqrt`. That has a stand-in of the documented precision, which
-/// the code that uses it goes on to refine.
+/// These have exact models.
 Action approximate_action(const std::string& name, const Operands& o, Type type) {
   if (name == "rcp" && type.bits == 64) {
     return compute<double>(o, [](double a) { return models::nvidia_reciprocal(a); });
@@ -170,7 +169,7 @@ Action approximate_action(const std::string& name, const Operands& o, Type type)
   if (name == "div") {
     return compute<float>(o, [](float a, float b) { return a * models::nvidia_reciprocal(b); });
   }
-  if (name == "rsqrt") return compute<float>(o, [](float a) { return 1 / std::sqrt(a); });
+  if (name == "rsqrt") return compute<float>(o, models::nvidia_rsqrt);
   return {};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "shardrand/detail/evaluate/chains.hpp"
 #include "shardrand/detail/evaluate/philox_batch.hpp"
@@ -13,8 +14,9 @@
 //
 // With `Sink::has_fast_paths`, the two commonest cases get code of their own, and it also has:
 //
-//   takes_all(address, step)                      whether put_all may be used there
-//   put_all(address, values)                      takes them all, with a step of 1
+//   takes_all(address, step)                      whether the next two may be used there
+//   load(address)                                 reads what put_all needs, before Philox runs
+//   put_all(address, values, loaded)              takes them all, with a step of 1
 //
 // That is for GPUs. A CPU's vectors are wide enough to repay the general path's bookkeeping.
 namespace shardrand::detail {
@@ -33,6 +35,13 @@ struct Segments {
     return {count * ((chains.iterations - 1) / iterations + 1), iterations};
   }
 };
+
+/// What a sink that reads no memory loads.
+struct NothingLoaded {};
+
+/// Whether a sampler takes all the blocks of a vector at once, as `sampler(words_of, values)`.
+template <class Sampler>
+inline constexpr bool samples_vectors = false;
 
 template <class Sampler, class Mapping, class Sink>
 class ChainLoop {
@@ -56,13 +65,14 @@ class ChainLoop {
                                     std::uint32_t workers) const {
     if constexpr (Sink::has_fast_paths) {
       if (!chains_.continues()) {
-        return for_each_segment(
+        return for_each_segment<true>(
             segments, worker, workers,
             [&](const Cursor& cursor, unsigned plane) { put_lone(cursor, plane); });
       }
     }
-    for_each_segment(segments, worker, workers, [&](Cursor cursor, unsigned plane) {
+    for_each_segment<false>(segments, worker, workers, [&](Cursor cursor, unsigned plane) {
       cursor.position = chains_.after(cursor.position, 0 - plane);
+      if (wraps()) cursor.position = chains_.wrapped(cursor.position, width);
       follow_segment(cursor);
     });
   }
@@ -72,10 +82,13 @@ class ChainLoop {
   static constexpr unsigned planes = Mapping::planes;
   static constexpr unsigned neighbours = Mapping::neighbours;
   static constexpr unsigned blocks = width / neighbours;  // of a vector
+  /// How many planes one call of the sampler gives values for.
+  static constexpr unsigned together = minimum(planes, maximum(Sampler::values / neighbours, 1U));
   /// Where a slot keeps its subsequence, the compiler can hoist part of Philox's first two rounds
   /// out of a loop over iterations, once it knows that the counter does not carry into its second
   /// word.
   static constexpr bool hoists = Mapping::counting_word == 2;
+  static constexpr bool can_wrap = planes == Chains::wrapping_planes;
 
   /// A position along a segment.
   struct Cursor {
@@ -86,17 +99,19 @@ class ChainLoop {
   };
 
   /// Calls `visit(cursor, plane)` with the first vector of each segment, and the plane that it is
-  /// in.
-  template <class Visitor>
+  /// in. `Lone` says that every chain is one vector.
+  template <bool Lone, class Visitor>
   SHARDRAND_HOST_DEVICE void for_each_segment(const Segments& segments, std::uint32_t worker,
                                               std::uint32_t workers, const Visitor& visit) const {
     SHARDRAND_KEEP_LOOP
     for (std::uint32_t number = worker; number < segments.count; number += workers) {
       std::uint32_t vector = number;
       std::uint32_t row = chains_.starts_per_row.take_from(vector);
-      const std::uint32_t skipped = chains_.start_rows.take_from(row) * segments.iterations;
+      const std::uint32_t skipped =
+          Lone ? 0 : chains_.start_rows.take_from(row) * segments.iterations;
       const RowAndColumn start = chains_.start(row, vector, width);
-      if (!touches(start) || touches(chains_.after(start, ~0U))) continue;
+      const bool starts_chain = touches(start) && (Lone || !touches(chains_.after(start, ~0U)));
+      if (!starts_chain && (Lone || !wraps())) continue;
 
       std::uint32_t within = chains_.index(start);
       std::uint32_t plane = chains_.plane.take_from(within);
@@ -122,19 +137,34 @@ class ChainLoop {
 
   /// A chain of one vector, without the bookkeeping that longer ones need.
   SHARDRAND_HOST_DEVICE void put_lone(const Cursor& cursor, unsigned plane) const {
-    Value values[1][width];
+    // Only half of each block is needed, and a branch spares Philox the last steps of the other.
+    constexpr int common = philox_rounds - 2;
+    constexpr unsigned half = Sampler::places / 2;
+    const unsigned place = plane * neighbours;
+    Block words[blocks];
     SHARDRAND_UNROLL
     for (unsigned block = 0; block < blocks; ++block) {
-      const Block words = philox_(counter(cursor, 0, block));
-      if constexpr (planes == 1) {
-        deal(words, block, values);
-      } else if constexpr (neighbours > 1) {
-        deal(words_from<Sampler>(words, plane * neighbours), block, values);
-      } else {
-        values[0][block] = value_at(sampler_, words, plane);
-      }
+      words[block] = philox_.template rounds<0, common>(counter(cursor, 0, block));
     }
-    put_some(cursor, 0, values[0]);
+    const auto finish = [&](unsigned first_place) {
+      SHARDRAND_UNROLL
+      for (Block& block : words) {
+        block =
+            words_from<Sampler>(philox_.template rounds<common, philox_rounds>(block), first_place);
+      }
+    };
+    if (planes == together || place < half) {
+      finish(0);
+    } else {
+      finish(half);
+    }
+    Value values[together][width];
+    deal([&](unsigned block) { return words_from<Sampler>(words[block], place % half); }, values);
+    SHARDRAND_UNROLL
+    for (unsigned i = 0; i < width; ++i) {
+      values[0][i] = plane % together == 0 ? values[0][i] : values[together - 1][i];
+    }
+    put_some(cursor, cursor.position, values[0]);
   }
 
   /// The cursor's position is that of its iteration's first plane.
@@ -142,12 +172,13 @@ class ChainLoop {
     SHARDRAND_KEEP_LOOP
     while (cursor.iterations_left > 0) {
       if constexpr (Sink::has_fast_paths) {
-        if (put_whole_iterations(cursor)) continue;
+        if (!wraps() && put_whole_iterations(cursor)) continue;
       }
       if (!put_partial_iteration(cursor)) return;
     }
   }
 
+  [[nodiscard]] SHARDRAND_HOST_DEVICE bool wraps() const { return can_wrap && chains_.wraps; }
   [[nodiscard]] SHARDRAND_HOST_DEVICE bool touches(RowAndColumn position) const {
     return chains_.touches(position, width);
   }
@@ -155,8 +186,9 @@ class ChainLoop {
     return chains_.holds(position, width);
   }
 
-  SHARDRAND_HOST_DEVICE void advance(Cursor& cursor, std::uint32_t iterations) const {
-    cursor.position = chains_.after(cursor.position, iterations * planes);
+  SHARDRAND_HOST_DEVICE static void advance(Cursor& cursor, std::uint32_t iterations,
+                                            RowAndColumn position) {
+    cursor.position = position;
     cursor.iteration += iterations;
     cursor.iterations_left -= iterations;
   }
@@ -196,64 +228,115 @@ class ChainLoop {
         !sink_.takes_all(address + plane_step, chains_.column_step)) {
       return false;
     }
+    // Memory keeps up only if a thread has several loads in flight.
+    using Loaded = decltype(sink_.load(address));
+    constexpr unsigned vectors = std::is_same_v<Loaded, NothingLoaded> ? planes : 4;
     SHARDRAND_KEEP_LOOP
-    for (std::uint32_t turn = 0; turn < count; ++turn) {
-      Value values[planes][width];
+    for (std::uint32_t turn = 0; turn < count; turn += vectors / planes) {
+      const auto exists = [&](unsigned vector) {
+        return vector < planes || turn + vector / planes < count;
+      };
+      Loaded loaded[vectors];
       SHARDRAND_UNROLL
-      for (unsigned block = 0; block < blocks; ++block) {
-        Block next = counter(cursor, turn, block);
-        if (hoists) next.words[1] = counter(cursor, 0, 0)[1];
-        deal(philox_(next), block, values);
+      for (unsigned i = 0; i < vectors; ++i) {
+        if (exists(i)) loaded[i] = sink_.load(address + i * plane_step);
       }
       SHARDRAND_UNROLL
-      for (unsigned plane = 0; plane < planes; ++plane, address += plane_step) {
-        sink_.put_all(address, values[plane]);
+      for (unsigned first = 0; first < vectors; first += planes) {
+        if (!exists(first)) break;
+        const PhiloxBatch<blocks> batch(philox_, [&](unsigned block) {
+          Block words = counter(cursor, turn + first / planes, block);
+          if (hoists) words.words[1] = counter(cursor, 0, 0)[1];
+          return words;
+        });
+        SHARDRAND_UNROLL
+        for (unsigned plane = 0; plane < planes; plane += together) {
+          Value values[together][width];
+          deal(batch, plane, values);
+          SHARDRAND_UNROLL
+          for (unsigned i = 0; i < together; ++i, address += plane_step) {
+            sink_.put_all(address, values[i], loaded[first + plane + i]);
+          }
+        }
       }
     }
-    advance(cursor, count);
+    advance(cursor, count, chains_.after(cursor.position, count * planes));
     return true;
   }
 
-  /// Any other iteration. It runs the sampler only for the planes that need it. False if none does,
-  /// which is where the chain ends.
+  /// Any other iteration. False if the chain ends there.
   SHARDRAND_HOST_DEVICE bool put_partial_iteration(Cursor& cursor) const {
-    unsigned needed = 0;  // a bit for each plane
-    SHARDRAND_UNROLL
-    for (unsigned plane = 0; plane < planes; ++plane) {
-      if (touches(chains_.after(cursor.position, plane))) needed |= 1U << plane;
+    unsigned needed = 0;     // a bit for each plane
+    unsigned rows_down = 0;  // a byte for each plane: how often the chain has wrapped by then
+    RowAndColumn position = cursor.position;
+    if (wraps()) {
+      SHARDRAND_UNROLL
+      for (unsigned plane = 0; plane < planes; ++plane) {
+        if (touches(position)) needed |= 1U << plane;
+        position = chains_.after(position, 1);
+        if (!chains_.is_past_row(position, width)) continue;
+        position = chains_.down_by(position, 1);
+        rows_down += 0x01010100U << 8 * plane;
+      }
+    } else {
+      SHARDRAND_UNROLL
+      for (unsigned plane = 0; plane < planes; ++plane, position = chains_.after(position, 1)) {
+        if (touches(position)) needed |= 1U << plane;
+      }
     }
-    if (needed == 0) return false;
+    if (needed != 0) put_planes(cursor, needed, rows_down);
+    advance(cursor, 1, position);
+    return wraps() || needed >> (planes - 1) != 0;
+  }
 
+  /// Runs the sampler only for the planes that need it.
+  SHARDRAND_HOST_DEVICE void put_planes(const Cursor& cursor, unsigned needed,
+                                        unsigned rows_down) const {
     const PhiloxBatch<blocks> batch(philox_,
                                     [&](unsigned block) { return counter(cursor, 0, block); });
-    constexpr unsigned together = minimum(planes, maximum(Sampler::values / neighbours, 1U));
     SHARDRAND_KEEP_LOOP
-    for (unsigned plane = 0; needed != 0; plane += together, needed >>= together) {
+    for (unsigned first = 0; needed != 0; first += together, needed >>= together) {
       if (needed % (1U << together) == 0) continue;
       Value values[together][width];
-      SHARDRAND_UNROLL
-      for (unsigned block = 0; block < blocks; ++block) {
-        deal(batch.template words_for<Sampler>(block, planes > together ? plane * neighbours : 0),
-             block, values);
-      }
+      deal(batch, planes > together ? first : 0, values);
       SHARDRAND_UNROLL
       for (unsigned i = 0; i < together; ++i) {
-        if ((needed >> i & 1) != 0) put_some(cursor, plane + i, values[i]);
+        if ((needed >> i & 1) == 0) continue;
+        const unsigned plane = first + i;
+        const auto down = static_cast<std::int32_t>(rows_down >> 8 * plane & 3);
+        put_some(cursor, chains_.down_by(chains_.after(cursor.position, plane), down), values[i]);
       }
     }
-    advance(cursor, 1);
-    return true;
   }
 
-  /// Samples the first places of a vector's block, and deals them to as many planes as are given.
-  template <unsigned Planes>
-  SHARDRAND_HOST_DEVICE void deal(const Block& words, unsigned block,
-                                  Value (&values)[Planes][width]) const {
+  SHARDRAND_HOST_DEVICE void deal(const PhiloxBatch<blocks>& batch, unsigned plane,
+                                  Value (&values)[together][width]) const {
+    deal(
+        [&](unsigned block) {
+          return batch.template words_for<Sampler>(block, plane * neighbours);
+        },
+        values);
+  }
+
+  /// Samples the first places of `words_of(block)`, for each block of a vector, and deals them to
+  /// their planes.
+  template <class WordsOf>
+  SHARDRAND_HOST_DEVICE void deal(const WordsOf& words_of, Value (&values)[together][width]) const {
+    if constexpr (samples_vectors<Sampler>) {
+      sampler_(words_of, values);
+    } else {
+      SHARDRAND_UNROLL
+      for (unsigned block = 0; block < blocks; ++block) deal_block(words_of(block), block, values);
+    }
+  }
+
+  SHARDRAND_HOST_DEVICE void deal_block(const Block& words, unsigned block,
+                                        Value (&values)[together][width]) const {
     const auto value = [&](unsigned place) -> Value& {
       return values[place / neighbours][block * neighbours + place % neighbours];
     };
     SHARDRAND_UNROLL_FOUR
-    for (unsigned place = 0; place < Planes * neighbours; place += Sampler::values) {
+    for (unsigned place = 0; place < together * neighbours; place += Sampler::values) {
       const auto result = sampler_(&words.words[place / Sampler::values * Sampler::words]);
       if constexpr (Sampler::values == 1) {
         value(place) = result;
@@ -264,9 +347,8 @@ class ChainLoop {
     }
   }
 
-  SHARDRAND_HOST_DEVICE void put_some(const Cursor& cursor, unsigned plane,
+  SHARDRAND_HOST_DEVICE void put_some(const Cursor& cursor, RowAndColumn position,
                                       const Value (&values)[width]) const {
-    const RowAndColumn position = chains_.after(cursor.position, plane);
     const auto columns_left = static_cast<std::int32_t>(chains_.columns) - position.column;
     sink_.put_some(chains_.first_address + chains_.distance(position), chains_.column_step, values,
                    maximum(cursor.begin, -position.column), minimum(cursor.end, columns_left));

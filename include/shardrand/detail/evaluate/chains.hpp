@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 
 #include "shardrand/detail/base/divisor.hpp"
 #include "shardrand/detail/evaluate/rectangles.hpp"
@@ -10,13 +11,20 @@
 // indices are in the rectangle too, they are a fixed plane step away: so many rows down, and so
 // many columns across. A chain is a vector with all those that plane steps lead to:
 //
-//     A B C . . . . .      Whoever follows a chain computes each of its blocks once, and never
-//     . . . . . . . .      divides. A whole tensor has one row, and plane steps along it. Where the
-//     row D E F A B C . .      length divides the plane, plane steps go straight down. Where a
-//     plane step leaves the . . . . . . . .      rectangle, a chain is one vector, and needs a
-//     block for each value. G H I D E F A B
+//     A B C . . . . .
+//     . . . . . . . .
+//     D E F A B C . .
+//     . . . . . . . .
+//     G H I D E F A B
 //
-// Chains start along the top of the rectangle, and along the side that plane steps move away from.
+// Whoever follows a chain computes each of its blocks once, and never divides. A whole tensor has
+// one row, and plane steps along it. Where the row length divides the plane, plane steps go
+// straight down. Chains start along the top of the rectangle, and along the side that plane steps
+// move away from.
+//
+// Where a plane step leaves the rectangle, a chain is a lone vector, and needs a block for each
+// value. But in a wide rectangle, further steps soon come round into it again. Its chains wrap:
+// there is one for each vector of a plane, and it passes over the vectors that lie outside.
 namespace shardrand::detail {
 
 enum class Edge : std::uint8_t { top, side };
@@ -28,6 +36,9 @@ struct RowAndColumn {
 
 /// The chains that start along one edge of a rectangle.
 struct Chains {
+  /// Fewer planes have too little to share, so their chains never wrap.
+  static constexpr unsigned wrapping_planes = 4;
+
   PhiloxState state;
   Index first_iteration = 0;
   std::int64_t first_address = 0;
@@ -35,6 +46,7 @@ struct Chains {
   std::uint32_t first_index = 0, rows = 0, columns = 0, pitch = 0;
   Divisor plane;                            // its size
   std::uint8_t lead = 0, lead_per_row = 0;  // how far a row's first vector starts before the row
+  bool wraps = false;
   RowAndColumn plane_step{};
   RowAndColumn first_start{};  // before its lead is taken off
   Divisor starts_per_row, start_rows;
@@ -61,8 +73,13 @@ struct Chains {
     aligns = aligns && rectangle.mapping.neighbours() == 1 && column_step == 1;
     lead = within(width, aligns ? first_address - aligned_address : first_index);
     if (rows > 1) lead_per_row = within(width, aligns ? row_step : std::int64_t{pitch});
-    choose_plane_step(width);
-    choose_starts(edge, width, rectangle.mapping.planes());
+    wraps = should_wrap(width, rectangle.mapping.planes());
+    if (!wraps) {
+      choose_plane_step(width);
+      choose_starts(edge, width, rectangle.mapping.planes());
+    } else if (edge == Edge::top) {
+      choose_wrapping_chains(width);
+    }
   }
 
   /// The one that these were made from, given its kind of mapping.
@@ -96,7 +113,7 @@ struct Chains {
     return {static_cast<std::int32_t>(row), first_start.column + static_cast<std::int32_t>(column)};
   }
 
-  /// `count` wraps around to go back.
+  /// A negative `count`, as an unsigned number, goes back.
   [[nodiscard]] SHARDRAND_HOST_DEVICE RowAndColumn after(RowAndColumn position,
                                                          std::uint32_t count) const {
     const auto along = [count](std::int32_t from, std::int32_t step) {
@@ -104,6 +121,25 @@ struct Chains {
                                        count * static_cast<std::uint32_t>(step));
     };
     return {along(position.row, plane_step.row), along(position.column, plane_step.column)};
+  }
+
+  /// The same indices, counted from a row that is further down.
+  [[nodiscard]] SHARDRAND_HOST_DEVICE RowAndColumn down_by(RowAndColumn position,
+                                                           std::int32_t count) const {
+    return {position.row + count, position.column - count * static_cast<std::int32_t>(pitch)};
+  }
+
+  /// Whether the vector ends in a later row.
+  [[nodiscard]] SHARDRAND_HOST_DEVICE bool is_past_row(RowAndColumn position,
+                                                       std::uint32_t width) const {
+    return static_cast<std::uint32_t>(position.column) + (width - 1) >= pitch;
+  }
+
+  /// The same vector, in the row where it ends. It may be up to three rows' length to the left.
+  [[nodiscard]] SHARDRAND_HOST_DEVICE RowAndColumn wrapped(RowAndColumn position,
+                                                           std::uint32_t width) const {
+    const std::uint32_t end = static_cast<std::uint32_t>(position.column) + (width - 1);
+    return down_by(position, static_cast<std::int32_t>((end + 3 * pitch) / pitch) - 3);
   }
 
   /// Whether any of the vector lies in the rectangle.
@@ -124,12 +160,61 @@ struct Chains {
   }
   /// The distance from the first address, or the distance that a plane step covers.
   [[nodiscard]] SHARDRAND_HOST_DEVICE std::int64_t distance(RowAndColumn position) const {
-    return std::int64_t{position.row} * row_step + std::int64_t{position.column} * column_step;
+    return product(position.row, row_step) + product(position.column, column_step);
+  }
+
+  /// Whether these chains would serve the other's rectangle, given its offset, columns and lead.
+  [[nodiscard]] bool cover(const Chains& other, std::uint32_t planes) const {
+    const auto common = [](const Chains& c) {
+      return std::tuple(c.state.seed, c.state.seed_tensor, c.state.offset_tensor, c.first_iteration,
+                        c.first_address, c.column_step, c.rows, c.continues());
+    };
+    const auto starts_stream = [planes](const Chains& c) {
+      return c.first_iteration + 1 == 0 && c.first_index == planes * c.plane.value();
+    };
+    const bool same_blocks = plane.value() == other.plane.value()
+                                 ? first_index == other.first_index
+                                 : starts_stream(*this) && starts_stream(other) &&
+                                       other.columns <= minimum(plane.value(), other.plane.value());
+    return rows == 1 && common(*this) == common(other) && same_blocks && other.columns <= columns &&
+           other.columns + other.lead <= columns + lead;
   }
 
  private:
   SHARDRAND_HOST_DEVICE static std::uint8_t within(std::uint32_t width, std::int64_t elements) {
     return static_cast<std::uint8_t>(static_cast<Index>(elements) & (width - 1));
+  }
+
+  SHARDRAND_HOST_DEVICE static std::int64_t product(std::int32_t a, std::int32_t b) {
+#ifdef __CUDA_ARCH__
+    std::int64_t wide;  // In a loop, nvcc would widen the factors first, and multiply thrice.
+    asm("mul.wide.s32 %0, %1, %2;" : "=l"(wide) : "r"(a), "r"(b));
+    return wide;
+#else
+    return std::int64_t{a} * b;
+#endif
+  }
+
+  [[nodiscard]] bool should_wrap(std::uint32_t width, std::uint32_t planes) const {
+    // No vector may touch two rows, and steps must lead from one vector to another.
+    const bool can = planes == wrapping_planes && pitch >= columns + width &&
+                     pitch <= plane.value() && lead_per_row == within(width, pitch) &&
+                     within(width, plane.value()) == 0;
+    if (!can || Index{rows} * pitch < Index{planes} * plane.value()) return false;
+    // An iteration must have a vector on average, and straight chains be too short for main loops.
+    const std::uint32_t across = plane.value() % pitch;
+    return planes * columns >= pitch && 2 * planes * minimum(across, pitch - across) > columns;
+  }
+
+  void choose_wrapping_chains(std::uint32_t width) {
+    plane_step = {static_cast<std::int32_t>(plane.value() / pitch),
+                  static_cast<std::int32_t>(plane.value() % pitch)};
+    starts_per_row = Divisor(plane.value() / width);
+    iterations = iterations_for(rows * pitch / plane.value(), wrapping_planes);
+  }
+
+  static std::uint32_t iterations_for(std::uint32_t steps, std::uint32_t planes) {
+    return 1 + (steps + planes - 1) / planes;
   }
 
   void choose_plane_step(std::uint32_t width) {
@@ -161,7 +246,7 @@ struct Chains {
     start_rows = Divisor(row_count);
     const std::uint32_t most_steps = minimum(down > 0 ? (rows - 1) / down : UINT32_MAX,
                                              across > 0 ? (longest_row - 1) / across : UINT32_MAX);
-    iterations = 1 + (most_steps + planes - 1) / planes;
+    iterations = iterations_for(most_steps, planes);
   }
 };
 

@@ -67,8 +67,11 @@ struct FunctionSink {
     return step == 1 || width == 1;
   }
 
+  SHARDRAND_HOST_DEVICE static NothingLoaded load(std::int64_t /*address*/) { return {}; }
+
   template <class Value>
-  SHARDRAND_HOST_DEVICE void put_all(std::int64_t address, const Value (&values)[width]) const {
+  SHARDRAND_HOST_DEVICE void put_all(std::int64_t address, const Value (&values)[width],
+                                     NothingLoaded /*loaded*/) const {
     put_some(address, 1, values, 0, width);
   }
 

@@ -11,8 +11,8 @@ namespace shardrand::detail {
 
 /// On a GPU a worker takes the least that wastes no value, so that its neighbours in a warp have
 /// the neighbouring elements.
-SHARDRAND_HOST_DEVICE constexpr unsigned width_on_device(unsigned neighbours, unsigned parts) {
-  return maximum(neighbours, parts);
+SHARDRAND_HOST_DEVICE constexpr unsigned width_on_device(unsigned neighbours, unsigned wanted) {
+  return maximum(neighbours, wanted);
 }
 
 /// A plan without its sampler, prepared for workers who are only counted when they start. Addresses
@@ -23,21 +23,24 @@ SHARDRAND_HOST_DEVICE constexpr unsigned width_on_device(unsigned neighbours, un
 /// any other plan one by one.
 class PreparedPlan {
  public:
-  explicit PreparedPlan(const Plan& plan)
-      : PreparedPlan(plan, IndexLayout::row_major(plan.selection())) {}
+  /// A worker takes at least `elements` neighbours at a time.
+  PreparedPlan(const Plan& plan, unsigned elements)
+      : PreparedPlan(plan, IndexLayout::row_major(plan.selection()), elements) {}
 
   [[nodiscard]] SHARDRAND_HOST_DEVICE const AnyMapping& mapping() const { return mapping_; }
 
   /// Calls `visit(chains)` until all are covered. Returns false, having called nothing, where
-  /// these workers do better to take the elements one by one.
+  /// workers must take the elements one by one.
   template <class Visitor>
-  SHARDRAND_HOST_DEVICE bool for_each_chains([[maybe_unused]] Index workers,
-                                             const Visitor& visit) const {
-#ifdef SHARDRAND_DEVICE_PASS
+  SHARDRAND_HOST_DEVICE bool for_each_prepared(const Visitor& visit) const {
     SHARDRAND_KEEP_LOOP
     for (unsigned i = 0; i < prepared_; ++i) visit(chains_[i]);
     return prepared_ > 0;
-#else
+  }
+
+  /// Likewise with a CPU's wide vectors, unless these workers do better without.
+  template <class Visitor>
+  bool for_each_on_host(Index workers, const Visitor& visit) const {
     const unsigned width = blocks_on_host * mapping_.neighbours();
     if (!rectangles_.fill_vectors_of(width) || workers > most_workers_) return false;
     for (unsigned i = 0; i < prepared_; ++i) {
@@ -50,7 +53,6 @@ class PreparedPlan {
     const auto layout = IndexLayout::row_major(general_.selection);
     for (ChainCutter cutter; !cutter.done();) visit(cutter.next(layout, general_.sections, width));
     return true;
-#endif
   }
 
   /// Reads state tensors and keys, so it must run where they live.
@@ -86,7 +88,7 @@ class PreparedPlan {
   };
   static constexpr unsigned capacity = sizeof(General) / sizeof(Chains);
 
-  PreparedPlan(const Plan& plan, const IndexLayout& layout)
+  PreparedPlan(const Plan& plan, const IndexLayout& layout, unsigned elements)
       : mapping_(plan.sections().mapping),
         rectangles_(layout, plan.sections(), smallest_rectangle_on_host),
         general_{plan.sections(), plan.selection()} {
@@ -97,11 +99,11 @@ class PreparedPlan {
     // Every worker sets up every rectangle, which takes as long as a few elements.
     most_workers_ = layout.size() / rectangles_.count / 4;
 
+    const unsigned width = width_on_device(mapping_.neighbours(), elements * plan.parts());
     Chains found[capacity];
     unsigned count = 0;
     for (ChainCutter cutter; !cutter.done();) {
-      const Chains chains = cutter.next(layout, plan.sections(),
-                                        width_on_device(mapping_.neighbours(), plan.parts()));
+      const Chains chains = cutter.next(layout, plan.sections(), width, elements > 1);
       if (chains.count() == 0) continue;
       if (count == capacity) return;
       found[count++] = chains;

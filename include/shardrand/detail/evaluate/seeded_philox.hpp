@@ -9,6 +9,15 @@ namespace shardrand::detail {
 
 using RoundKeys = Pair<std::uint32_t>[philox_rounds];
 
+/// Hides where a word came from, so that nvcc neither computes it again at each use to save a
+/// register, nor keeps in registers what it has already made of it.
+SHARDRAND_HOST_DEVICE inline std::uint32_t opaque(std::uint32_t word) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(word));
+#endif
+  return word;
+}
+
 /// Philox under one seed, for loops. With `Keeps`, twenty registers hold its round keys.
 template <bool Keeps>
 class SeededPhilox {
@@ -21,21 +30,24 @@ class SeededPhilox {
     }
   }
 
-  SHARDRAND_HOST_DEVICE Block operator()(Block block) const {
+  SHARDRAND_HOST_DEVICE Block operator()(const Block& block) const {
+    return rounds<0, philox_rounds>(block);
+  }
+
+  template <int First, int End>
+  [[nodiscard]] SHARDRAND_HOST_DEVICE Block rounds(Block block) const {
     SHARDRAND_UNROLL
-    for (const Pair<std::uint32_t>& key : keys_) block = philox_round(block, key.first, key.second);
+    for (int round = First; round < End; ++round) {
+      block = philox_round(block, keys_[round].first, keys_[round].second);
+    }
     return block;
   }
 
   [[nodiscard]] const RoundKeys& keys() const { return keys_; }
 
  private:
-  // Hides where a word came from, or nvcc would compute it again at each use to save a register.
   SHARDRAND_HOST_DEVICE static std::uint32_t kept(std::uint32_t word) {
-#ifdef __CUDA_ARCH__
-    if constexpr (Keeps) asm volatile("" : "+r"(word));
-#endif
-    return word;
+    return Keeps ? opaque(word) : word;
   }
 
   RoundKeys keys_;

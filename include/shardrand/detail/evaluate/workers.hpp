@@ -38,7 +38,8 @@ template <class Mapping, class Sampler, class Sink>
 SHARDRAND_HOST_DEVICE void follow_chains(const Chains& chains, const Sampler& sampler,
                                          const Sink& sink, Index worker, Index workers) {
   // Short segments take a CPU through memory in order.
-  const Segments segments = Segments::of(chains, on_device ? workers : INT32_MAX);
+  const bool long_segments = on_device || Sink::has_fast_paths;
+  const Segments segments = Segments::of(chains, long_segments ? workers : INT32_MAX);
   if (worker >= segments.count) return;
   ChainLoop<Sampler, Mapping, Sink>(sampler, chains, sink)
       .follow(segments, low_half(worker), low_half(minimum<Index>(workers, segments.count)));

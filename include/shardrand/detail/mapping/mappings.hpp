@@ -50,7 +50,8 @@ SHARDRAND_HOST_DEVICE Mapping with_slots(std::uint32_t slots) {
 
 /// Cuts an iteration into equal planes. Each plane visits the slots in order, and takes the next
 /// `Neighbours` places of each. The fast paths serve such a mapping. They need it to keep the
-/// default `rounds` and `choose`, and its subsequences below 2^32.
+/// default `rounds` and `choose`, its subsequences below 2^32, and the counters of its first
+/// iteration the same for any number of slots.
 template <unsigned Planes, unsigned Neighbours>
 struct DealtInPlanes : MappingDefaults {
   static constexpr bool has_planes = true;

@@ -17,7 +17,13 @@ struct PhiloxState {
   /// Reads the tensors, so it must run where they live.
   [[nodiscard]] SHARDRAND_HOST_DEVICE PhiloxState loaded() const {
     if (seed_tensor == nullptr) return *this;
-    return {*seed_tensor, *offset_tensor + offset, nullptr, nullptr};
+    std::uint64_t stored_seed = *seed_tensor;
+#ifdef __HIP_DEVICE_COMPILE__
+    // Otherwise clang 15 chooses between the addresses of the two seeds, and for that it copies a
+    // kernel's argument to the stack.
+    stored_seed = __builtin_annotation(stored_seed, "");
+#endif
+    return {stored_seed, *offset_tensor + offset, nullptr, nullptr};
   }
 
   /// Refuses an offset of 2^64 or more.

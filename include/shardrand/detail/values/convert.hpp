@@ -15,7 +15,9 @@ inline constexpr bool is_16_bit_float = std::is_same_v<T, Float16> || std::is_sa
 /// A sampler's value as a tensor element, by the casts of PyTorch's kernels.
 template <class Element, class Value>
 SHARDRAND_HOST_DEVICE Element to_element(Value value) {
-  if constexpr (is_16_bit_float<Element>) {
+  if constexpr (std::is_same_v<Element, Value>) {
+    return value;
+  } else if constexpr (is_16_bit_float<Element>) {
     return Element(to_element<float>(value));
   } else if constexpr (std::is_integral_v<Value>) {
     return static_cast<Element>(static_cast<std::int64_t>(value));

@@ -16,14 +16,16 @@ SHARDRAND_DEVICE_FN float fast_log1p(float x) { return __logf(1.0F + x); }
 SHARDRAND_DEVICE_FN float fast_exp(float x) { return __expf(x); }
 SHARDRAND_DEVICE_FN float fast_tan(float x) { return __tanf(x); }
 
-// sqrtf(-2 * logf(u)): the instructions that nvcc emits for ordinary arguments, without its branch
-// to the rare ones. Only -0 is left of those, and the floor under the estimate carries it through.
+SHARDRAND_DEVICE_FN float nvidia_log2(float x) {
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+SHARDRAND_DEVICE_FN float nvidia_rsqrt(float x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
 SHARDRAND_DEVICE_FN float radius(float u) {
-  const float square = -2.0F * scalar::log(u);
-  float inverse_root;
-  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse_root) : "f"(::fmaxf(square, 0x1p-100F)));
-  const float root = square * inverse_root;
-  return ::fmaf(::fmaf(-root, root, square), 0.5F * inverse_root, root);
+  return short_sqrt<nvidia_rsqrt>(-2.0F * scalar::log(u));
 }
 #else
 inline constexpr Vendor vendor = Vendor::amd;
@@ -50,18 +52,23 @@ SHARDRAND_DEVICE_FN double fast_log1p(double x) { return ::log1p(x); }
 SHARDRAND_DEVICE_FN double fast_exp(double x) { return ::exp(x); }
 SHARDRAND_DEVICE_FN double fast_tan(double x) { return ::tan(x); }
 
+SHARDRAND_DEVICE_FN Pair<float> direction(float angle) {
+  Pair<float> both;
+  __sincosf(angle, &both.first, &both.second);
+  return both;
+}
+
 SHARDRAND_DEVICE_FN Pair<float> box_muller(float u, float angle) {
-  Pair<float> direction;
-  __sincosf(angle, &direction.first, &direction.second);
+  const Pair<float> unit = direction(angle);
   const float length = radius(u);
-  return {direction.first * length, direction.second * length};
+  return {unit.first * length, unit.second * length};
 }
 
 SHARDRAND_DEVICE_FN Pair<double> box_muller(double u, double half_turns) {
-  Pair<double> direction;
-  ::sincospi(half_turns, &direction.first, &direction.second);
+  Pair<double> unit;
+  ::sincospi(half_turns, &unit.first, &unit.second);
   const double length = ::sqrt(-2.0 * ::log(u));
-  return {direction.first * length, direction.second * length};
+  return {unit.first * length, unit.second * length};
 }
 
 SHARDRAND_DEVICE_FN bool serves(Arithmetic arithmetic) {

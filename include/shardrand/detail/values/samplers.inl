@@ -159,26 +159,29 @@ struct IntegerSampler : Yields<std::uint64_t, 1, Words> {
   std::uint64_t inverse;  // (2^64 - 1) / range
 
   SHARDRAND_LANE_FN U64 operator()(const U32* w) const {
-    const U64 x = Words == 1 ? widen(w[0]) : widen(w[0]) << 32 | widen(w[Words - 1]);
-    const U64 rest = x - multiple_below(x);
-    return select(rest < range, rest, rest - range) + low;
+    if constexpr (Words == 1) {
+      // A range of 2^32 is 0 in one word, and so is its quotient.
+      const U32 quotient = high_words(multiply_low_halves(widen(w[0]), inverse >> 32));
+      const U32 rest = w[0] - quotient * low_half(range);
+      return widen(minimum(rest, rest - low_half(range))) + low;
+    } else {
+      const U64 x = widen(w[0]) << 32 | widen(w[1]);
+      const U64 rest = x - multiple_below(x);
+      return select(rest < range, rest, rest - range) + low;
+    }
   }
 
  private:
   // A multiple of the range that is at most x, and less than two ranges away.
   [[nodiscard]] SHARDRAND_LANE_FN U64 multiple_below(U64 x) const {
     const U64 cross = multiply_low_halves(x, inverse >> 32);
-    if constexpr (Words == 1) {
-      return multiply_low_halves(cross >> 32, range);
-    } else {
-      const U64 middle =
-          multiply_low_halves(x >> 32, inverse) + (multiply_low_halves(x, inverse) >> 32);
-      const U64 quotient = multiply_low_halves(x >> 32, inverse >> 32) + (middle >> 32) +
-                           ((cross + (middle & 0xFFFFFFFFU)) >> 32);
-      const U64 upper =
-          multiply_low_halves(quotient >> 32, range) + multiply_low_halves(quotient, range >> 32);
-      return multiply_low_halves(quotient, range) + (upper << 32);
-    }
+    const U64 middle =
+        multiply_low_halves(x >> 32, inverse) + (multiply_low_halves(x, inverse) >> 32);
+    const U64 quotient = multiply_low_halves(x >> 32, inverse >> 32) + (middle >> 32) +
+                         ((cross + (middle & 0xFFFFFFFFU)) >> 32);
+    const U64 upper =
+        multiply_low_halves(quotient >> 32, range) + multiply_low_halves(quotient, range >> 32);
+    return multiply_low_halves(quotient, range) + (upper << 32);
   }
 };
 

@@ -75,6 +75,15 @@ SHARDRAND_LANE_FN F32 sqrt(F32 x) {
 #endif
 }
 
+/// `sqrt` by the steps that nvcc takes for ordinary arguments, without its branch to the rare ones.
+/// A radius has only -0 among those, and the floor under the estimate carries that through.
+template <F32 (*ReciprocalRoot)(F32)>
+SHARDRAND_LANE_FN F32 short_sqrt(F32 x) {
+  const F32 estimate = ReciprocalRoot(::fmaxf(x, 0x1p-100F));
+  const F32 root = x * estimate;
+  return fma(fma(-root, root, x), 0.5F * estimate, root);
+}
+
 template <class Unit>
 SHARDRAND_LANE_FN Row<U32> row_of(U32 segment) {
   static constexpr auto table = Unit::table();

@@ -51,6 +51,9 @@ SHARDRAND_LANE_FN F32 intrinsic_log(Arithmetic arithmetic, F32 x) {
 
 template <class Real>
 SHARDRAND_LANE_FN Lanes<Real> radius(Lanes<Real> u) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) return hardware::radius(u);  // has the same bits
+#endif
   return sqrt(log(u) * Real{-2});
 }
 
@@ -65,6 +68,7 @@ SHARDRAND_LANE_FN F32 normal_angle(Vendor vendor, U32 word) {
 }
 
 SHARDRAND_LANE_FN Pair<F32> normal_direction(Arithmetic arithmetic, F32 angle) {
+  SHARDRAND_PREFER_HARDWARE(arithmetic, direction(angle));
   if (arithmetic.vendor == Vendor::amd) return sincos<float>(angle);
   const U32 phase = nvidia_phase(angle);
   if (arithmetic.math == Math::gpu) return nvidia_sincos(phase);
