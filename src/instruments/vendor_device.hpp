@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <memory>
 #include <vector>
 
 #include "instruments/device.hpp"
+#include "instruments/stream_hold.hpp"
 #include "instruments/vendor_graph.hpp"
 #include "instruments/vendor_peers.hpp"
 #include "runtime/vendor_runtime.hpp"
@@ -37,8 +39,6 @@ class VendorDevice final : public Device {
 
     std::size_t total = 0;
     check(Api::get_memory_sizes(&facts_.free_bytes, &total), "query the GPU's memory");
-    // Large enough that the host has enqueued what follows by the time it ends, which keeps the
-    // host's part of a launch out of a cold timing.
     flush_size_ =
         std::min(std::max<std::size_t>(2 * facts_.cache_bytes, 256 << 20), facts_.free_bytes / 4);
     facts_.free_bytes -= flush_size_;
@@ -66,9 +66,12 @@ class VendorDevice final : public Device {
   }
 
   double seconds_for(const Work& work) override {
-    check(Api::record_event(start_.get(), stream_.get()), "record an event");
-    work();
-    check(Api::record_event(stop_.get(), stream_.get()), "record an event");
+    {
+      const StreamHold<Api> hold(stream_.get(), std::chrono::milliseconds(20));
+      check(Api::record_event(start_.get(), stream_.get()), "record an event");
+      work();
+      check(Api::record_event(stop_.get(), stream_.get()), "record an event");
+    }
     check(Api::wait_for_event(stop_.get()), "finish the work");
     float milliseconds = 0;
     check(Api::milliseconds_between(&milliseconds, start_.get(), stop_.get()), "read the time");

@@ -1,9 +1,13 @@
 // What only the emulated runtime can show: chosen failures, and which kernels a fill launches.
 #include <gtest/gtest.h>
 
+#include <chrono>
+#include <cstring>
 #include <regex>
 
 #include "instruments/gpu/special_functions.hpp"
+#include "instruments/stream_hold.hpp"
+#include "instruments/vendor_device.hpp"
 #include "on_device.hpp"
 #include "shardrand/keys.hpp"
 
@@ -35,7 +39,8 @@ class HostLogic : public testing::Test {
 
   /// The launches so far: "Element", or a ChainKernel's mapping and the type that it stores.
   static std::string launched() {
-    static const std::regex chains(R"(ChainKernel<.*::(\w+)Mapping<(\d)u>, \S*?(\w+)[> ]+$)");
+    static const std::regex chains(
+        R"(ChainKernel<.*::(\w+)Mapping<(\d)u>, \S*?(\w+)(, \d+u)?[> ]+$)");
     std::string kinds;
     for (const emulated::Launch& launch : machine.launches) {
       std::smatch match;
@@ -150,7 +155,11 @@ TEST_F(HostLogic, EachSamplerAndStreamHasItsKernel) {
     EXPECT_EQ(whole(sr::Uniform{}, dtype), stored);
     EXPECT_EQ(whole(sr::Normal{}, dtype), stored);
   }
-  EXPECT_EQ(whole(sr::Exponential{}, DType::float16), "Planar4 AnyStore");
+  EXPECT_EQ(whole(sr::Normal{0, 1e-30}, DType::bfloat16), "Planar4 AnyStore");
+  EXPECT_EQ(whole(sr::Exponential{}, DType::float16), "Planar4 Float16");
+  EXPECT_EQ(whole(sr::Bernoulli{}, DType::boolean), "Planar4 bool");
+  EXPECT_EQ(whole(sr::RandInt{0, 9}, DType::int32), "Planar4 int");
+  EXPECT_EQ(whole(sr::Cauchy{}, DType::float16), "Planar4 AnyStore");
   EXPECT_EQ(whole(sr::Random{}, DType::int64), "Planar2 AnyStore");
   EXPECT_EQ(whole(sr::DropoutMask{}, DType::float16), "Packed8 bool");
   EXPECT_EQ(whole(sr::DropoutMask{}, DType::float32), "Packed4 bool");
@@ -176,21 +185,85 @@ TEST_F(HostLogic, TheElementKernelServesWhatIsIrregular) {
             "Element");
 }
 
-TEST_F(HostLogic, ManyTensorsShareALaunch) {
-  constexpr std::size_t count = 3000;
-  std::vector<float> memory(count * 64);
+TEST_F(HostLogic, ThreeThousandWholeTensorsTakeTwentyLaunches) {
+  const auto launches_for = [](const std::function<sr::Draw(std::int64_t)>& draw_at) {
+    std::vector<sr::Draw> draws;
+    std::vector<sr::View> views;
+    std::uintptr_t address = 1 << 20;  // as in one flat buffer, which is never written
+    for (std::int64_t i = 0; i < 3000; ++i) {
+      const sr::Draw& draw = draws.emplace_back(draw_at(i));
+      views.emplace_back(sr::detail::bit_cast<void*>(address), draw.dtype(), draw.shape());
+      address += static_cast<std::size_t>(draw.numel() + draw.numel() % 2) * size_of(draw.dtype());
+    }
+    machine.runs_kernels = false;
+    machine.launches.clear();
+    fill(Emulated{}, draws, views);
+    EXPECT_EQ(launched().find("Element"), std::string::npos);
+    return machine.launches.size();
+  };
+  const auto of_two_kinds = [&](std::int64_t i) {
+    return i % 2 == 0 ? generator.draw(sr::Uniform{-0.1, 0.1}, DType::float32, {2 + i % 64})
+                      : weight({2 + i % 64});
+  };
+  const auto of_all_sizes = [&](std::int64_t i) { return weight({2 + i * i * 3}); };
+  const auto of_a_sharded_model = [&](std::int64_t i) {
+    const sr::Shape shapes[] = {{4096, 4096}, {1024, 4096}, {14336, 4096}, {4096}, {4096, 14336}};
+    const std::int64_t depth = i % 5 == 4 ? 1 + i / 50 : 1;
+    return generator.draw(sr::Normal{0, 0.02 / static_cast<double>(depth)}, DType::bfloat16,
+                          sr::Shard{shapes[i % 5], {8}, {sr::shard(0)}, 3}, sr::Seeding::dtensor);
+  };
+  EXPECT_LE(launches_for(of_two_kinds), 20U);
+  EXPECT_LE(launches_for(of_all_sizes), 20U);
+  EXPECT_LE(launches_for(of_a_sharded_model), 20U);
+}
+
+// Each of these differences must keep a tensor from repeating the task of one like it, or be
+// applied to that task.
+TEST_F(HostLogic, AListGivesEachTensorItsOwnValues) {
+  const sr::Gpu small = sr::Gpu::named("nvidia:1:512");
+  sr::Generator generators[] = {{small, 1}, {small, 2}, {small, sr::State{1, 1ULL << 42}}};
+  cases::Dice dice(1);
   std::vector<sr::Draw> draws;
   std::vector<sr::View> views;
-  for (std::size_t i = 0; i < count; ++i) {
-    const sr::Shape shape{1 + i % 64};
-    draws.push_back(i % 2 == 0 ? generator.draw(sr::Uniform{-0.1, 0.1}, DType::float32, shape)
-                               : weight(shape));
-    views.emplace_back(&memory[i * 64], draws.back().dtype(), shape);
+  std::vector<float> memory(4'000'000);
+  std::size_t used = 0;
+  for (int i = 0; i < 1200; ++i) {
+    const sr::Shape shape{dice.between(2, dice.one_of<std::int64_t>({20, 600, 5000}))};
+    const sr::Normal normal{dice.one_in(8) ? -0.0 : 0.0, dice.one_in(8) ? 0.0 : 1.0};
+    const DType dtype = dice.one_of<DType>({DType::float32, DType::bfloat16});
+    sr::Generator& source = generators[dice.one_in(4) ? dice.between(1, 2) : 0];
+    const sr::Draw whole = dice.one_in(8)
+                               ? sr::draw(sr::Key{1, dice.bits() % 1000}, normal, dtype, shape)
+                           : dice.one_in(4) ? source.draw(sr::DropoutMask{0.3}, dtype, shape)
+                                            : source.draw(normal, dtype, shape);
+    const sr::Draw& draw = draws.emplace_back(dice.one_in(8) ? whole.slice({{1}}) : whole);
+    const std::int64_t step = dice.one_in(8) ? 2 : 1;
+    views.emplace_back(&memory.at(used), draw.dtype(), draw.shape(), sr::Strides{step});
+    used += static_cast<std::size_t>(step * draw.numel());
   }
-  machine.runs_kernels = false;
+  ASSERT_LT(used, memory.size());
+  for (std::size_t i = 0; i < draws.size(); ++i) fill(Emulated{}, draws[i], views[i]);
+  const std::vector<float> one_by_one = memory;
+  std::fill(memory.begin(), memory.end(), 0.0F);
   fill(Emulated{}, draws, views);
-  EXPECT_LE(machine.launches.size(), count / 20);
-  EXPECT_EQ(launched().find("Element"), std::string::npos);
+  EXPECT_EQ(std::memcmp(memory.data(), one_by_one.data(), memory.size() * sizeof(float)), 0);
+}
+
+TEST_F(HostLogic, TimedWorkIsEnqueuedBehindAHold) {
+  using Hold = sr::instruments::StreamHold<Platform>;
+  using Clock = std::chrono::steady_clock;
+  std::size_t holds = 0;
+  sr::instruments::VendorDevice<Platform>().seconds_for([&] { holds = machine.callbacks.size(); });
+  EXPECT_EQ(holds, 1U);
+
+  const Clock::time_point start = Clock::now();
+  const Hold lasting(nullptr, std::chrono::milliseconds(5));
+  must(Platform::wait_for_event(nullptr));
+  EXPECT_GE(Clock::now() - start, std::chrono::milliseconds(5));
+
+  static_cast<void>(Hold(nullptr, std::chrono::minutes(1)));
+  must(Platform::wait_for_event(nullptr));
+  EXPECT_LT(Clock::now() - start, std::chrono::minutes(1));
 }
 
 TEST_F(HostLogic, EachDeviceIsAskedForItsSizeOnce) {

@@ -17,6 +17,7 @@ struct CudaInstruments : CudaApi {
 
   static constexpr auto create_stream = cudaStreamCreate;
   static constexpr auto destroy_stream = cudaStreamDestroy;
+  static constexpr auto add_callback = cudaStreamAddCallback;
 
   static constexpr Status (*create_event)(Event*) = cudaEventCreate;
   static constexpr auto destroy_event = cudaEventDestroy;

@@ -18,6 +18,7 @@ struct HipInstruments : HipApi {
 
   static constexpr auto create_stream = hipStreamCreate;
   static constexpr auto destroy_stream = hipStreamDestroy;
+  static constexpr auto add_callback = hipStreamAddCallback;
 
   static constexpr Status (*create_event)(Event*) = hipEventCreate;
   static constexpr auto destroy_event = hipEventDestroy;
