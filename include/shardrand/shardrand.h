@@ -160,8 +160,8 @@ shardrand_status shardrand_fill_bernoulli(const shardrand_backend* backend,
 /// `torch.randperm` of the length of a tensor with one dim, on the CPU back end.
 shardrand_status shardrand_randperm(const shardrand_backend* backend,
                                     shardrand_generator* generator, const shardrand_tensor* out);
-/// `torch.multinomial` of a row or a matrix of weights, on the CPU back end. `out` is int64, and
-/// the length of its rows is the number of samples. `deterministic` stands for
+/// `torch.multinomial` of a row or a matrix of weights. `out` is int64, and the length of its rows
+/// is the number of samples. Replacement needs the CPU back end. `deterministic` stands for
 /// `torch.use_deterministic_algorithms(True)`, which bears on one row sampled with replacement.
 shardrand_status shardrand_multinomial(const shardrand_backend* backend,
                                        shardrand_generator* generator,

@@ -167,8 +167,11 @@ shardrand_status shardrand_multinomial(const shardrand_backend* backend,
                                        const shardrand_tensor* weights, const shardrand_tensor* out,
                                        bool replacement, bool deterministic) {
   return status_of([&] {
-    multinomial(cpu_of(backend, "multinomial"), gpu_generator(generator, "multinomial"),
-                input_of("weights", weights), output_of(out), replacement, deterministic);
+    Generator& own = gpu_generator(generator, "multinomial");
+    const ConstView rows = input_of("weights", weights);
+    if (!replacement) return multinomial(backend_of(backend), own, rows, output_of(out));
+    multinomial(cpu_of(backend, "multinomial with replacement"), own, rows, output_of(out), true,
+                deterministic);
   });
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gpu/device.hpp"
@@ -56,6 +57,7 @@ struct Machine {
   Status last_error = Status::success;
   std::size_t largest_allocation = 1 << 30;
   std::vector<Launch> launches;
+  Work callbacks;  // They run when the host next waits for an event.
   int size_queries = 0;
   /// Whether kernels run, or are only listed.
   bool runs_kernels = true;
@@ -130,11 +132,19 @@ struct Platform {
   static Status create_event(Event* event);
   static Status destroy_event(Event event);
   static Status record_event(Event event, Stream stream);
-  static Status wait_for_event(Event /*event*/) { return success; }
+  static Status wait_for_event(Event /*event*/) {
+    for (const auto& callback : std::exchange(machine.callbacks, {})) callback();
+    return success;
+  }
   static Status milliseconds_between(float* milliseconds, Event start, Event stop);
 
   static Status create_stream(Stream* stream);
   static Status destroy_stream(Stream stream);
+  static Status add_callback(Stream stream, void (*callback)(Stream, Status, void*), void* argument,
+                             unsigned /*flags*/) {
+    machine.callbacks.emplace_back([=] { callback(stream, success, argument); });
+    return success;
+  }
   static Status get_capture_status(Stream stream, CaptureStatus* status);
   static Status begin_capture(Stream stream, CaptureMode mode);
   static Status end_capture(Stream stream, Graph* graph);
