@@ -1,6 +1,6 @@
 #pragma once
 
 // The HIP back end. Link `shardrand::hip`.
-#include "shardrand/detail/backends/hip.hpp"
+#include "shardrand/detail/backends/gpu.hpp"
 #include "shardrand/fill.hpp"
 #include "shardrand/multinomial.hpp"

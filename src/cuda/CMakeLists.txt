@@ -54,7 +54,7 @@ add_library(shardrand_cuda STATIC)
 set_target_properties(shardrand_cuda PROPERTIES
   SHARDRAND_COMPILE "${compile}" SHARDRAND_ARCHITECTURES "${architectures}"
   SHARDRAND_TOOLKIT ${CUDAToolkit_VERSION_MAJOR})
-shardrand_gpu_source(shardrand_cuda cuda backend.cu)
+shardrand_gpu_source(shardrand_cuda cuda ../gpu/backend.cu)
 target_link_libraries(shardrand_cuda PUBLIC shardrand_core CUDA::cudart_static)
 shardrand_publish(cuda)
 

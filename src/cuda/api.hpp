@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "cuda/driver.hpp"
-#include "shardrand/detail/backends/cuda.hpp"
+#include "shardrand/detail/backends/gpu.hpp"
 
 namespace shardrand::detail::gpu {
 

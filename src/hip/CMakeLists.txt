@@ -31,7 +31,7 @@ message(STATUS "shardrand: HIP back end for ${architectures}")
 
 add_library(shardrand_hip STATIC)
 set_target_properties(shardrand_hip PROPERTIES SHARDRAND_COMPILE "${compile}")
-shardrand_gpu_source(shardrand_hip hip backend.hip)
+shardrand_gpu_source(shardrand_hip hip ../gpu/backend.cu)
 target_link_libraries(shardrand_hip PUBLIC shardrand_core shardrand::amdhip)
 shardrand_publish(hip)
 if(SHARDRAND_INSTALL)

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "shardrand/detail/backends/hip.hpp"
+#include "shardrand/detail/backends/gpu.hpp"
 
 namespace shardrand::detail::gpu {
 

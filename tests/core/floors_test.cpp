@@ -26,7 +26,7 @@ const std::vector<std::vector<std::string>> floors = {
     {"detail/backends/", "detail/evaluate/", "detail/torch/"},
     {"src/cpu/parallel.", "src/cpu/simd/", "src/gpu/"},
     {"src/cpu/fill/", "src/cuda/", "src/hip/"},
-    {"src/cpu/ops/"},
+    {"src/cpu/ops/", "src/gpu/backend.cu"},
     {"src/cpu/"},
     {"detail/host/"},
     {""},

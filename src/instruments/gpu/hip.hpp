@@ -8,34 +8,12 @@ namespace shardrand::detail::gpu {
 /// What `bench` and `verify` need of HIP, beyond what the back end does. See
 /// instruments/gpu/cuda.hpp.
 struct HipInstruments : HipApi {
-  using Event = hipEvent_t;
-  using Graph = hipGraph_t;
-  using Executable = hipGraphExec_t;
+#define SHARDRAND_VENDOR_NAME(name) hip##name
+#include "instruments/gpu/common_names.inl"
 
-  static constexpr auto to_device = hipMemcpyHostToDevice;
-  static constexpr auto set_bytes = hipMemsetAsync;
-  static constexpr auto get_memory_sizes = hipMemGetInfo;
-
-  static constexpr auto create_stream = hipStreamCreate;
-  static constexpr auto destroy_stream = hipStreamDestroy;
-  static constexpr auto add_callback = hipStreamAddCallback;
-
-  static constexpr Status (*create_event)(Event*) = hipEventCreate;
-  static constexpr auto destroy_event = hipEventDestroy;
-  static constexpr auto record_event = hipEventRecord;
-  static constexpr auto wait_for_event = hipEventSynchronize;
-  static constexpr auto milliseconds_between = hipEventElapsedTime;
-
-  static constexpr auto strict_capture = hipStreamCaptureModeGlobal;
-  static constexpr auto begin_capture = hipStreamBeginCapture;
-  static constexpr auto end_capture = hipStreamEndCapture;
   static Status instantiate(Executable* executable, Graph graph) {
     return hipGraphInstantiate(executable, graph, nullptr, nullptr, 0);
   }
-  static constexpr auto launch_graph = hipGraphLaunch;
-  static constexpr auto destroy_graph = hipGraphDestroy;
-  static constexpr auto destroy_executable = hipGraphExecDestroy;
-
   static Properties properties_of(int device);
 
   static constexpr GeneratorLibrary generators{"rocRAND",
