@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "shardrand/detail/values/cuda_math.hpp"
+#include "shardrand/detail/values/scalar.hpp"
 #include "shardrand/philox.hpp"
 
 // The random functions of `triton.language`, as in Triton 3.4 and later, for the host and for
@@ -19,23 +19,11 @@ struct Floats {
 
 }  // namespace shardrand::triton
 
-namespace shardrand::detail {
-
-/// In [0, 1). The upper half of the words is folded onto the lower.
-SHARDRAND_HOST_DEVICE inline float triton_uniform(std::uint32_t word) {
-  // Not a bare product, which the caller's compiler could fuse with the caller's next addition.
-  return scalar::fma(scalar::to_float(word ^ scalar::spread_top_bit(word)), 0x1.fffffep-32F, 0.0F);
-}
-
-/// Cosine first.
-SHARDRAND_HOST_DEVICE inline Pair<float> triton_normals(std::uint32_t first, std::uint32_t second) {
-  const float radius = scalar::nvidia_sqrt(-2 * scalar::log(maximum(triton_uniform(first), 1e-7F)));
-  const Pair<float> direction = cuda_math::sincos(0x1.921fb6p+2F * triton_uniform(second));
-  return {scalar::fma(radius, direction.second, -0.0F),
-          scalar::fma(radius, direction.first, -0.0F)};
-}
-
-}  // namespace shardrand::detail
+namespace shardrand::detail::scalar {
+#define SHARDRAND_LANE_FN SHARDRAND_HOST_DEVICE inline
+#include "shardrand/detail/values/triton.inl"
+#undef SHARDRAND_LANE_FN
+}  // namespace shardrand::detail::scalar
 
 namespace shardrand::triton {
 
@@ -55,28 +43,28 @@ SHARDRAND_HOST_DEVICE constexpr std::uint32_t randint(Seed seed, Offset offset) 
 template <class Seed, class Offset>
 SHARDRAND_HOST_DEVICE Floats rand4x(Seed seed, Offset offset) {
   const Block words = randint4x(seed, offset);
-  return {{detail::triton_uniform(words[0]), detail::triton_uniform(words[1]),
-           detail::triton_uniform(words[2]), detail::triton_uniform(words[3])}};
+  return {{detail::scalar::triton_uniform(words[0]), detail::scalar::triton_uniform(words[1]),
+           detail::scalar::triton_uniform(words[2]), detail::scalar::triton_uniform(words[3])}};
 }
 
 template <class Seed, class Offset>
 SHARDRAND_HOST_DEVICE float rand(Seed seed, Offset offset) {
-  return detail::triton_uniform(randint(seed, offset));
+  return detail::scalar::triton_uniform(randint(seed, offset));
 }
 
 /// Triton's bits on an NVIDIA GPU, wherever this runs.
 template <class Seed, class Offset>
 SHARDRAND_HOST_DEVICE Floats randn4x(Seed seed, Offset offset) {
   const Block words = randint4x(seed, offset);
-  const detail::Pair<float> front = detail::triton_normals(words[0], words[1]);
-  const detail::Pair<float> back = detail::triton_normals(words[2], words[3]);
+  const detail::Pair<float> front = detail::scalar::triton_normals(words[0], words[1]);
+  const detail::Pair<float> back = detail::scalar::triton_normals(words[2], words[3]);
   return {{front.first, front.second, back.first, back.second}};
 }
 
 template <class Seed, class Offset>
 SHARDRAND_HOST_DEVICE float randn(Seed seed, Offset offset) {
   const Block words = randint4x(seed, offset);
-  return detail::triton_normals(words[0], words[1]).first;
+  return detail::scalar::triton_normals(words[0], words[1]).first;
 }
 
 }  // namespace shardrand::triton

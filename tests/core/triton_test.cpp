@@ -37,9 +37,9 @@ TEST(Triton, MatchesItsInterpreter) {
 TEST(Triton, NormalsAreCloseToTheExactFormulaInTheTails) {
   for (std::uint32_t first : {0U, 300U, 5000U, 0x7FFFFFFFU, 0xFFFFFFFFU}) {
     for (std::uint32_t second = 0; second < 1U << 31; second += 1'000'003) {
-      const double u = std::max(shardrand::detail::triton_uniform(first), 1e-7F);
-      const double angle = 0x1.921fb6p+2F * shardrand::detail::triton_uniform(second);
-      const auto [cosine, sine] = shardrand::detail::triton_normals(first, second);
+      const double u = std::max(shardrand::detail::scalar::triton_uniform(first), 1e-7F);
+      const double angle = 0x1.921fb6p+2F * shardrand::detail::scalar::triton_uniform(second);
+      const auto [cosine, sine] = shardrand::detail::scalar::triton_normals(first, second);
       ASSERT_NEAR(cosine, std::sqrt(-2 * std::log(u)) * std::cos(angle), 1.2e-6);
       ASSERT_NEAR(sine, std::sqrt(-2 * std::log(u)) * std::sin(angle), 1.2e-6);
     }

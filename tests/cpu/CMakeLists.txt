@@ -1,6 +1,6 @@
 shardrand_add_test(cpu
   SOURCES conformance_test.cpp fill_test.cpp multinomial_test.cpp normals_test.cpp
-          samplers_test.cpp sort_test.cpp
+          samplers_test.cpp sort_test.cpp triton_test.cpp
   LIBRARIES conformance shardrand::cpu hwy::hwy)
 target_include_directories(cpu_test PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "cases.hpp"
+#include "cpu/simd/on_target.hpp"
 #include "helpers.hpp"
 #include "shardrand/cpu.hpp"
 #include "shardrand/engine.hpp"
@@ -116,6 +117,62 @@ TEST(LargeFills, BypassTheCacheWithTheSameValues) {
     EXPECT_TRUE(fills_alike_when_shifted(draw, expected, 0, 1));
     EXPECT_TRUE(fills_alike_when_shifted(draw, expected, 5, 2));
   }
+}
+
+TEST(Layouts, OfFewChannelsOrColumnsHaveTheValuesOfTheWhole) {
+  sr::Generator generator(t4, 6);
+  for (const DType dtype : {DType::int8, DType::bfloat16, DType::float32, DType::int64}) {
+    const std::size_t size = size_of(dtype);
+    for (const std::int64_t width : {2, 3, 4, 5, 16}) {
+      const std::int64_t rows = 9001;
+      // Indices run along the same dim in both, so they have the same values.
+      const sr::Draw whole = sr::Generator(generator).draw(sr::Random{}, dtype, {rows, width});
+      const sr::Draw transposed = generator.draw(sr::Random{}, dtype, {width, rows}, {1, width});
+      const Bytes values = filled(whole, 1);
+      const auto pitch = static_cast<std::size_t>(width) * size;
+      Bytes narrower;
+      Bytes by_column;
+      for (std::size_t row = 0; row < values.size(); row += pitch) {
+        narrower.insert(narrower.end(), &values[row + size], &values[row] + pitch);
+      }
+      for (std::size_t column = 0; column < pitch; column += size) {
+        for (std::size_t i = column; i < values.size(); i += pitch) {
+          by_column.insert(by_column.end(), &values[i], &values[i] + size);
+        }
+      }
+      EXPECT_TRUE(fills_alike_when_shifted(whole.slice({{}, {1}}), narrower, 1, 1));
+      EXPECT_TRUE(fills_alike_when_shifted(transposed, by_column, 1, 1));
+    }
+  }
+}
+
+TEST(FlashMasks, OfManyKeysAreTheOraclesOnAnyThreads) {
+  const sr::State state{7, (1ULL << 32) - 20};
+  const auto expect_the_oracles = [&](const oracle::Sizes& shape, std::int64_t first_row,
+                                      std::int64_t first_column, std::int64_t step) {
+    const sr::Draw draw =
+        sr::Generator(t4, state)
+            .draw(sr::AttentionMask{0.3, sr::AttentionKernel::flash}, DType::bfloat16, shape)
+            .slice({{}, {}, {first_row}, {first_column, {}, step}});
+    Bytes expected;
+    for (std::int64_t head = 0; head < shape[1]; ++head) {
+      for (std::int64_t row = first_row; row < shape[2]; ++row) {
+        for (std::int64_t column = first_column; column < shape[3]; column += step) {
+          expected.push_back(
+              oracle::flash_keeps(state.seed, state.offset, 0.3, shape, {0, head, row, column}));
+        }
+      }
+    }
+    for (const std::int64_t target : runnable_targets()) {
+      const OnTarget chosen(target);
+      EXPECT_TRUE(fills_alike_when_shifted(draw, expected, 3, 2)) << hwy::TargetName(target);
+    }
+  };
+  expect_the_oracles({1, 3, 90, 2100}, 0, 0, 1);
+  expect_the_oracles({1, 2, 48, 1024}, 5, 0, 1);
+  expect_the_oracles({1, 2, 32, 2080}, 0, 0, 1);
+  expect_the_oracles({1, 2, 40, 3000}, 3, 45, 2);
+  expect_the_oracles({1, 2, 40, 3000}, 17, 7, 200);
 }
 
 TEST(Threads, ShareAListOfSmallAndLargeFills) {

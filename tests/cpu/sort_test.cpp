@@ -1,38 +1,55 @@
-#include "cpu/ops/sort.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "cases.hpp"
+#include "cpu/simd/on_target.hpp"
+#include "shardrand/cpu.hpp"
 
 namespace {
 
-// With 64 bits, the lowest do not fit an entry. Here they alone tell many ranks apart.
-TEST(Sort, AgreesWithAStableSortAndFindsEveryTie) {
-  cases::Dice dice(1);
-  for (const auto& [count, bits] :
-       {std::pair{0, 3}, {1, 3}, {2, 3}, {3, 3}, {300, 8}, {20'000, 17}, {20'000, 64}}) {
-    std::vector<std::uint64_t> ranks(static_cast<std::size_t>(count));
-    for (std::uint64_t& rank : ranks) rank = (dice.bits() & 0xFFFFF00000000001) >> (64 - bits);
-    std::vector<std::uint64_t> expected(ranks.size());
-    std::iota(expected.begin(), expected.end(), 0);
-    std::stable_sort(expected.begin(), expected.end(),
-                     [&](std::uint64_t a, std::uint64_t b) { return ranks[a] < ranks[b]; });
-    std::vector<std::uint64_t> positions(ranks.size());
-    const auto ties =
-        shardrand::detail::sort_by_rank(ranks.data(), ranks.size(), bits, positions.data());
-    ASSERT_EQ(positions, expected) << count << " of " << bits << " bits";
+namespace sr = shardrand;
+using Positions = std::vector<std::int64_t>;
 
-    std::vector<bool> tied_to_previous(ranks.size());
-    for (const auto& [begin, end] : ties) {
-      for (std::size_t i = begin + 1; i < end; ++i) tied_to_previous[i] = true;
-    }
-    for (std::size_t i = 1; i < ranks.size(); ++i) {
-      ASSERT_EQ(tied_to_previous[i], ranks[expected[i]] == ranks[expected[i - 1]]) << i;
-    }
+/// Each tie is reversed, which shows where it was found.
+void expect_a_stable_sort(const sr::RandInt& range, sr::DType dtype, std::int64_t count, int bits) {
+  const sr::Draw keys = sr::Generator(sr::Gpu::named("t4"), 1).draw(range, dtype, {count});
+  const bool is_signed = static_cast<std::size_t>(bits) == 8 * size_of(dtype);
+  std::vector<std::int64_t> ranks;
+  for (std::int64_t i = 0; i < count; ++i) {
+    ranks.push_back(keys.at<std::int64_t>(i) & (is_signed ? -1 : (std::int64_t{1} << bits) - 1));
   }
+  Positions expected(ranks.size());
+  std::iota(expected.rbegin(), expected.rend(), 0);
+  std::stable_sort(expected.begin(), expected.end(),
+                   [rank = ranks.data()](auto a, auto b) { return rank[a] < rank[b]; });
+  for (const std::int64_t target : runnable_targets()) {
+    const OnTarget chosen(target);
+    Positions positions(ranks.size());
+    const auto reverse = [](std::uint64_t* sorted, std::size_t begin, std::size_t end) {
+      std::reverse(sorted + begin, sorted + end);
+    };
+    sr::detail::argsort(sr::Cpu{}, sr::detail::plan_of(keys), bits, reverse,
+                        {positions.data(), {count}});
+    EXPECT_TRUE(positions == expected)
+        << count << " of " << bits << " bits on " << hwy::TargetName(target);
+  }
+}
+
+TEST(Sort, AgreesWithAStableSortAndFindsEveryTie) {
+  const sr::RandInt narrow{INT32_MIN, INT32_MAX};
+  for (const auto& [count, bits] :
+       {std::pair{0, 3}, {1, 3}, {2, 3}, {3, 3}, {300, 8}, {20'000, 17}, {20'000, 32}}) {
+    expect_a_stable_sort(narrow, sr::DType::int32, count, bits);
+  }
+  for (const int bits : {33, 64}) {
+    expect_a_stable_sort({INT64_MIN, INT64_MAX}, sr::DType::int64, 200'003, bits);
+  }
+}
+
+// These keys overflow a bucket and a column, and differ only in bits that do not fit an entry.
+TEST(Sort, SurvivesKeysThatAreNotSpreadEvenly) {
+  expect_a_stable_sort({-1000, 1000}, sr::DType::int64, 10'000, 64);
 }
 
 }  // namespace

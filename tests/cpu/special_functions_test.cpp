@@ -1,6 +1,8 @@
 // NVIDIA's special functions against exhaustive captures of the hardware, as plain code and on
 // every SIMD target.
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "cpu/simd/kernels.hpp"
@@ -23,6 +25,8 @@ namespace {
 
 #include "cpu/simd/target_lanes.inl"
 
+#include "cpu/simd/rough_normals.inl"
+
 // The plain target's lanes are those of the headers.
 void apply(Function function, std::uint32_t* words, std::size_t count) {
   for (; count > 0; count -= lane_count, words += lane_count) {
@@ -39,17 +43,64 @@ void apply(Function function, std::uint32_t* words, std::size_t count) {
   }
 }
 
+/// Gives the largest errors of the rough radius and of the rough normal, as shares of their bounds.
+///
+/// The exact functions read a word as a float, and the rough direction reads its top 25 bits. So
+/// the two ends of each step between those stand for all the words within it.
+void measure_roughness(Arithmetic arithmetic, float* errors) {
+  const auto size_of = [](const F32& x) HWY_ATTR { return from_bits(to_bits(x) & ~sign_bit); };
+  std::uint32_t ramp[lane_count];
+  std::iota(ramp, ramp + lane_count, 0);
+  F32 worst[2] = {0.0F, 0.0F};
+  for (std::uint64_t first = 0, step = 1; first >> 32 == 0; first += lane_count * step) {
+    if (first >> 24 == step && step < 128) step *= 2;
+    for (std::uint32_t end = 0; end < step; end += end + 1 < step ? low_half(step - 1) : 1) {
+      const U32 word = load(ramp) * low_half(step) + (low_half(first) + end);
+      const F32 length = radius<float>(unit_uniform<float>(arithmetic.vendor, &word));
+      const F32 gap = size_of(sqrt(rough_squared_radius(arithmetic.vendor, word)) - length);
+      worst[0] = maximum(worst[0], gap / maximum(length, F32{0x1p-100F}));
+
+      const Pair<F32> exact = normal_direction(arithmetic, normal_angle(arithmetic.vendor, word));
+      const RoughDirection rough = rough_direction(word);
+      const auto error = [&](const F32& nearby, const F32& side) HWY_ATTR {
+        const F32 distance = size_of(from_bits(to_bits(nearby) ^ rough.sign) - side);
+        return fma(size_of(side), relative_slack, distance);
+      };
+      worst[1] = maximum(worst[1], maximum(error(rough.nearby.first, exact.first),
+                                           error(rough.nearby.second, exact.second)));
+    }
+  }
+  for (int i = 0; i < 2; ++i) {
+    float lanes[lane_count];
+    store(worst[i], lanes);
+    errors[i] = *std::max_element(lanes, lanes + lane_count);
+  }
+  errors[0] /= rough_radius_error;
+  errors[1] /= rough_normal_error;
+}
+
 }  // namespace
 }  // namespace shardrand::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include <numeric>
-
 namespace shardrand::detail {
 namespace {
 
 HWY_EXPORT(apply);
+HWY_EXPORT(measure_roughness);
+
+// Every target does the same arithmetic, so the fastest one stands for them all.
+TEST(RoughNormals, KeepTheirBoundsForEveryWord) {
+  for (const Arithmetic arithmetic : {Arithmetic{Vendor::nvidia, Math::gpu, false},
+                                      {Vendor::nvidia, Math::portable, false},
+                                      {Vendor::amd, Math::gpu, false}}) {
+    float shares[2] = {};
+    HWY_DYNAMIC_DISPATCH(measure_roughness)(arithmetic, shares);
+    EXPECT_LT(shares[0], 1);
+    EXPECT_LT(shares[1], 1);
+  }
+}
 
 void expect_capture(Function function, std::uint32_t first, std::size_t count, const char* hash) {
   std::vector<std::uint32_t> words(count);

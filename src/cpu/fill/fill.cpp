@@ -3,13 +3,13 @@
 #include <memory>
 #include <new>
 
+#include "cpu/fill/flash_writer.hpp"
 #include "cpu/fill/iteration_writer.hpp"
 #include "cpu/fill/list_writer.hpp"
 #include "cpu/fill/transpose.hpp"
 #include "cpu/fill/whole_iterations.hpp"
 #include "cpu/parallel.hpp"
 #include "shardrand/detail/base/float_environment.hpp"
-#include "shardrand/detail/evaluate/strips.hpp"
 
 namespace shardrand::detail {
 namespace {
@@ -87,21 +87,23 @@ void fill_in_tasks(const Job& job, int threads) {
   }
 }
 
+/// Where the iteration of a layout's element starts, which is a cut that splits none.
+Index cut_between_iterations(const Job& job, Index number) {
+  const Index index = cut_at(job.layout, number);
+  if (index == 0 || index == Cursor::exhausted) return index;
+  const Section section = job.plan.sections().at(index);
+  return section.start_of(section.iteration_of(index));
+}
+
 void fill_without_planes(const Job& job, int threads) {
-  const auto in_tasks = [threads](Index count, Index per_task, const auto& write) {
-    const auto run = [&](Index task) {
-      write(task * per_task, minimum((task + 1) * per_task, count));
-    };
-    run_in_parallel(threads, ceil_div(count, per_task), std::ref(run));
+  const Index size = job.layout.size();
+  const auto run = [&](Index task) {
+    const Index first = task * elements_per_task;
+    const Index end = minimum(first + elements_per_task, size);
+    if (!job.plan.sections().mapping.is<FlashMapping>()) return write_elements(job, first, end);
+    write_flash_mask(job, cut_between_iterations(job, first), cut_between_iterations(job, end));
   };
-  const bool has_strips = visit_strips(job.plan, job.layout, [&](const auto& strips) {
-    in_tasks(strips.count(), elements_per_task / strips.width, [&](Index first, Index end) {
-      store_strips_on_host(strips, first, end, reinterpret_cast<bool*>(job.out));
-    });
-  });
-  if (has_strips) return;
-  in_tasks(job.layout.size(), elements_per_task,
-           [&](Index first, Index end) { write_elements(job, first, end); });
+  run_in_parallel(threads, ceil_div(size, elements_per_task), std::ref(run));
 }
 
 }  // namespace
@@ -109,20 +111,14 @@ void fill_without_planes(const Job& job, int threads) {
 void for_each_buffer(int threads, const Plan& plan, const std::function<void(const Buffer&)>& use) {
   const auto ordered = IndexLayout::in_order(plan.selection());
   const Job job(plan, ordered, nullptr);
-  const auto start_of_iteration = [&](Index task) {
-    const Index index = cut_at(ordered, task * elements_per_buffer);
-    if (index == 0 || index == Cursor::exhausted) return index;
-    const Section section = plan.sections().at(index);
-    return section.start_of(section.iteration_of(index));
-  };
   const auto number_at = [&](Index index) {
     Cursor cursor;
     if (index != Cursor::exhausted) cursor.seek(ordered, index);
     return index == Cursor::exhausted ? ordered.size() : static_cast<Index>(cursor.address());
   };
   const auto run = [&](Index task) {
-    const Index from = start_of_iteration(task);
-    const Index to = start_of_iteration(task + 1);
+    const Index from = cut_between_iterations(job, task * elements_per_buffer);
+    const Index to = cut_between_iterations(job, (task + 1) * elements_per_buffer);
     const Index first = number_at(from);
     const Index end = number_at(to);
     if (first == end) return;

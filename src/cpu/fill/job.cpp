@@ -26,6 +26,76 @@ void copy_with_steps(std::byte* to, std::int64_t to_step, const std::byte* from,
   });
 }
 
+/// Packs the first `run` bytes of each `pitch`, with one move of a power of two for each. Moves
+/// overlap, so it leaves the last few rows undone. Returns how many it did.
+template <Index Width = 8>
+Index pack_rows(std::byte* to, const std::byte* from, Index pitch, Index run, Index rows) {
+  if constexpr (Width < long_run * sizeof(double)) {
+    if (run > Width) return pack_rows<2 * Width>(to, from, pitch, run, rows);
+  }
+  const Index packed = rows - minimum(rows, ceil_div(Width, run));
+#pragma GCC unroll 4
+  for (Index row = 0; row < packed; ++row) std::memcpy(to + row * run, from + row * pitch, Width);
+  return packed;
+}
+
+/// Makes each of a few columns consecutive. The compiler vectorises this, as it knows their number.
+template <Index Columns = 2>
+void split_columns(std::byte* to, std::int64_t column_step, const std::byte* from, Index rows,
+                   Index columns, std::size_t size) {
+  if constexpr (Columns < most_split_columns) {
+    if (columns > Columns)
+      return split_columns<Columns + 1>(to, column_step, from, rows, columns, size);
+  }
+  visit_size(size, [=](auto tag) {
+    using T = typename decltype(tag)::Type;
+    T* const out = reinterpret_cast<T*>(to);
+    const T* const in = reinterpret_cast<const T*>(from);
+    for (Index row = 0; row < rows; ++row) {
+      for (Index column = 0; column < Columns; ++column) {
+        (out + static_cast<std::int64_t>(column) * column_step)[row] = in[row * Columns + column];
+      }
+    }
+  });
+}
+
+/// Asks for the memory that follows these bytes, which the next tile is likely to write.
+void prefetch_after(const std::byte* written, Index bytes) {
+  constexpr Index cache_line = 64;
+  for (Index i = 0; i < bytes; i += cache_line) __builtin_prefetch(written + bytes + i);
+}
+
+/// Copies evenly spaced runs, whose elements lie `step` apart in the view.
+void copy_rows(std::byte* to, std::int64_t step, const std::byte* from, Index run,
+               const Cursor::Rows& rows, std::size_t size) {
+  const auto after = [=](Index count, std::int64_t steps) {
+    return to + static_cast<std::int64_t>(count * size) * steps;
+  };
+  if (run >= long_run) {
+    for (Index row = 0; row < rows.count; ++row) {
+      copy_with_steps(after(row, rows.step), step, from + row * rows.pitch * size, 1, run, size);
+    }
+    return;
+  }
+  if (rows.step == 1 && rows.pitch == run && run > 1 && run <= most_split_columns) {
+    split_columns(to, step, from, rows.count, run, size);
+    for (Index column = 0; column < run; ++column) {
+      prefetch_after(after(column, step), rows.count * size);
+    }
+    return;
+  }
+  Index packed = 0;
+  if ((step == 1 || run == 1) && rows.step == static_cast<std::int64_t>(run)) {
+    packed = pack_rows(to, from, rows.pitch * size, run * size, rows.count);
+    prefetch_after(to, rows.count * run * size);
+  }
+  for (Index column = 0; column < run; ++column) {
+    copy_with_steps(after(column, step) + packed * run * size, rows.step,
+                    from + (packed * rows.pitch + column) * size, rows.pitch, rows.count - packed,
+                    size);
+  }
+}
+
 }  // namespace
 
 Density density_of(const IndexLayout& layout) {
@@ -54,25 +124,10 @@ void Job::scatter(Cursor& cursor, const std::byte* elements, Index first, Index 
       const Index count = minimum(run, end - cursor.index());
       copy_with_steps(pointer_at(cursor.address()), step, from, 1, count, element_size);
       cursor.skip(count);
-      continue;
+    } else {
+      copy_rows(pointer_at(cursor.address()), step, from, run, rows, element_size);
+      cursor.skip(rows);
     }
-    const bool by_rows = run >= long_run;
-    const bool packs = !by_rows && rows.pitch <= widest_dense_pitch && (step == 1 || run == 1) &&
-                       rows.step == static_cast<std::int64_t>(run);
-    const Index picked =
-        packs ? kernels.pick(from, rows.pitch, run, rows.count, pointer_at(cursor.address())) : 0;
-    from += picked * rows.pitch * element_size;
-    for (Index i = 0; i < (by_rows ? rows.count : run); ++i) {
-      const std::int64_t distance = static_cast<std::int64_t>(i) * (by_rows ? rows.step : step);
-      std::byte* to = pointer_at(cursor.address() + distance) + picked * run * element_size;
-      if (by_rows) {
-        copy_with_steps(to, step, from + i * rows.pitch * element_size, 1, run, element_size);
-      } else {
-        copy_with_steps(to, rows.step, from + i * element_size, rows.pitch, rows.count - picked,
-                        element_size);
-      }
-    }
-    cursor.skip(rows);
   }
 }
 

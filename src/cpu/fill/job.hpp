@@ -16,6 +16,9 @@ enum class Density : std::uint8_t {
   sparse,     ///< Short runs, far apart: list the blocks that they need.
 };
 
+/// `Job::scatter` transposes as many columns as this by itself, such as the channels of an image.
+inline constexpr Index most_split_columns = 4;
+
 Density density_of(const IndexLayout& layout);
 
 /// What the threads of one fill share.

@@ -86,7 +86,10 @@ Transposer::Transposer(const IndexLayout& layout, std::size_t element_size, std:
     axes_[++last_] = {count, pitch, layout.step(axis)};
     if (magnitude(axes_[last_].step) < magnitude(axes_[fastest_].step)) fastest_ = last_;
   }
-  pays_ = fastest_ != last_ && magnitude(axes_[last_].step) * element_size >= cache_line / 2;
+  const bool is_split = fastest_ == last_ - 1 && axes_[last_].count <= most_split_columns &&
+                        axes_[fastest_].step == 1;
+  pays_ = fastest_ != last_ && !is_split &&
+          magnitude(axes_[last_].step) * element_size >= cache_line / 2;
 }
 
 // A range of numbers is a few boxes. Each starts where some axis turns over, takes some of its

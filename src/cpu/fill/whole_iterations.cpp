@@ -92,9 +92,10 @@ void WholeIterations::write_column(const Job& job, std::uint32_t first) const {
   const std::byte* out = job.pointer_at(static_cast<std::int64_t>(begin));
   const auto aligned =
       low_half(-reinterpret_cast<std::uintptr_t>(out) % cache_line / job.element_size);
-  const Stores stores = job.kernels.convert != nullptr
-                            ? Stores::cached
-                            : stores_for(job.layout.size() * job.element_size);
+  // Narrow elements, and any others that were converted, always go through the cache.
+  const bool may_bypass = job.kernels.convert == nullptr && job.element_size >= sizeof(float);
+  const Stores stores =
+      may_bypass ? stores_for(job.layout.size() * job.element_size) : Stores::cached;
   const DefaultFloatEnvironment environment;
   const std::uint32_t end = aligned == 0 ? slots : slots - edge;
   if (aligned != 0 && first == 0) write_threads(job, 0, edge, Stores::cached);

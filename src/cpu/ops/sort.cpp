@@ -1,108 +1,80 @@
 #include "cpu/ops/sort.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-// Evenly spread ranks need hardly any comparing. Their top bits deal them into buckets that fit the
-// cache, and the next bits put each within a step or two of its place.
+#include "cpu/simd/sorting_network.hpp"
+#include "shardrand/detail/base/integer.hpp"
+
+// The top bits of evenly spread numbers deal them into short columns, which a network sorts. A cell
+// holds the next bits of a number above its position. That leaves very few numbers out of place.
 namespace shardrand::detail {
 namespace {
 
-/// How many it takes to number `count` things from 0.
-int bits_to_number(std::size_t count) {
-  int bits = 0;
-  while (std::size_t{1} << bits < count) ++bits;
-  return bits;
+constexpr std::uint32_t mean_height = ShortColumns::sorted_rows / 2;
+constexpr std::uint32_t greatest_height = 2 * ShortColumns::sorted_rows;
+
+std::size_t columns_for(std::size_t count) {
+  return ceil_div(count, Index{mean_height} * ShortColumns::together) * ShortColumns::together;
 }
 
-/// Moves `entry_at(0)` and on to `out`, in order of the `bits` bits that follow the top `skipped`.
-/// Leaves where each group ends in `ends`.
-template <class EntryAt>
-void deal(std::size_t count, const EntryAt& entry_at, int skipped, int bits, std::uint64_t* out,
-          std::vector<std::uint32_t>& ends) {
-  const int shift = std::min(64 - skipped - bits, 63);
-  const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
-  const auto group_of = [=](std::uint64_t entry) { return entry >> shift & mask; };
-  ends.assign((std::size_t{1} << bits) + 1, 0);
-  for (std::size_t i = 0; i < count; ++i) ++ends[group_of(entry_at(i)) + 1];
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::uint64_t entry = entry_at(i);
-    std::uint64_t* const place = out + ends[group_of(entry)]++;
-    *place = entry;
-    // The hardware cannot follow so many groups at once.
-    if (skipped == 0) __builtin_prefetch(reinterpret_cast<const char*>(place) + 128, 1);
+/// Returns false if a column overflows, and then leaves out the numbers that do not fit.
+bool deal(const std::uint64_t* numbers, std::size_t count, std::uint32_t position_mask,
+          const ShortColumns columns) {
+#pragma GCC unroll 4
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const std::uint64_t scaled = (numbers[i] >> 32) * columns.count;
+    const std::size_t column = scaled >> 32;
+    const std::uint32_t row = columns.heights[column];
+    if (row == greatest_height) return false;
+    columns.heights[column] = row + 1;
+    columns.cells[row * columns.pitch + column] =
+        (static_cast<std::uint32_t>(scaled) & ~position_mask) | i;
   }
-  ends.pop_back();
-}
-
-/// Sorts `nearly_sorted` into `out`. The highest two so far wait in registers, so that the usual
-/// short moves take no branch.
-void insert_all(const std::vector<std::uint64_t>& nearly_sorted, std::uint64_t* out) {
-  std::uint64_t highest = 0;
-  std::uint64_t second = 0;
-  const std::size_t count = nearly_sorted.size();
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::uint64_t entry = nearly_sorted[i];
-    const std::uint64_t lower = entry < highest ? entry : highest;
-    const std::uint64_t lowest = lower < second ? lower : second;
-    highest += entry - lower;
-    second += lower - lowest;
-    if (i < 2) continue;
-    std::size_t place = i - 2;
-    for (; place > 0 && out[place - 1] > lowest; --place) out[place] = out[place - 1];
-    out[place] = lowest;
-  }
-  if (count > 1) out[count - 2] = second;
-  if (count > 0) out[count - 1] = highest;
+  return true;
 }
 
 }  // namespace
 
-std::vector<Tie> sort_by_rank(const std::uint64_t* ranks, std::size_t count, int bits,
-                              std::uint64_t* positions) {
-  // An entry is as many of a rank's top bits as fit above its position.
-  const int position_bits = bits_to_number(count);
-  const std::uint64_t position_mask = (std::uint64_t{1} << position_bits) - 1;
-  std::uint64_t* const entries = positions;
-  const int bucket_bits = std::clamp(position_bits - 12, 0, 12);
-  std::vector<std::uint32_t> bucket_ends;
-  deal(
-      count, [=](std::size_t i) { return (ranks[i] << (64 - bits) & ~position_mask) | i; }, 0,
-      bucket_bits, entries, bucket_ends);
+// A pitch of an odd number of cache lines spreads the rows over the cache.
+BucketSorter::BucketSorter(std::size_t room)
+    : pitch_(columns_for(room) | ShortColumns::together),
+      cells_(greatest_height * pitch_, ShortColumns::vacant),
+      heights_(pitch_),
+      drained_(room + ShortColumns::sorted_rows) {}
 
-  // Where entries agree, the rest of their ranks decides.
-  std::vector<Tie> ties;
-  const auto lower = [=](std::uint64_t a, std::uint64_t b) {
-    return ranks[a & position_mask] < ranks[b & position_mask];
+bool BucketSorter::sort(const std::uint64_t* numbers, std::size_t count, std::uint64_t low_bits,
+                        std::uint64_t* sorted) {
+  if (count == 0) return false;
+  const auto are_close = [low_bits](std::uint64_t a, std::uint64_t b) {
+    return (a ^ b) <= low_bits;
   };
-  const auto settle = [&](std::size_t first, std::size_t limit) {
-    std::size_t end = first + 1;
-    while (end < limit && (entries[end] ^ entries[first]) <= position_mask) ++end;
-    std::stable_sort(entries + first, entries + end, lower);
-    for (std::size_t tie = first, after = first; tie < end; tie = after) {
-      while (after < end && !lower(entries[tie], entries[after])) ++after;
-      if (after - tie > 1) ties.push_back({tie, after});
-    }
-    return end;
-  };
-
-  std::vector<std::uint32_t> group_ends;
-  std::vector<std::uint64_t> dealt;
-  std::size_t begin = 0;
-  for (const std::size_t end : bucket_ends) {
-    std::uint64_t* bucket = entries + begin;
-    dealt.resize(end - begin);
-    deal(
-        dealt.size(), [bucket](std::size_t i) { return bucket[i]; }, bucket_bits,
-        position_bits - bucket_bits, dealt.data(), group_ends);
-    insert_all(dealt, bucket);
-    for (std::size_t i = begin; i + 1 < end; ++i) {
-      if ((entries[i] ^ entries[i + 1]) <= position_mask) i = settle(i, end) - 1;
-    }
-    for (; begin < end; ++begin) positions[begin] &= position_mask;
+  const std::uint32_t position_mask = (1U << bits_to_number(count)) - 1;
+  const ShortColumns columns{cells_.data(), pitch_, heights_.data(), columns_for(count)};
+  const bool fits = deal(numbers, count, position_mask, columns);
+  drain_columns(columns, drained_.data());
+  if (!fits) {
+    std::sort(sorted, std::copy_n(numbers, count, sorted));
+    return std::adjacent_find(sorted, sorted + count, are_close) != sorted + count;
   }
-  return ties;
+
+  const std::uint32_t* const cells = drained_.data();
+  bool any_close = false;
+  std::uint64_t highest = sorted[0] = numbers[cells[0] & position_mask];
+#pragma GCC unroll 4
+  for (std::size_t i = 1; i < count; ++i) {
+    const std::uint64_t number = numbers[cells[i] & position_mask];
+    if (number > (highest | low_bits)) {
+      highest = sorted[i] = number;
+      continue;
+    }
+    std::size_t place = i;
+    for (; place > 0 && sorted[place - 1] > number; --place) sorted[place] = sorted[place - 1];
+    sorted[place] = number;
+    any_close |= (place > 0 && are_close(sorted[place - 1], number)) ||
+                 (place < i && are_close(number, sorted[place + 1]));
+    highest = sorted[i];
+  }
+  return any_close;
 }
 
 }  // namespace shardrand::detail

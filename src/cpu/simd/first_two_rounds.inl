@@ -53,21 +53,28 @@ void resume_philox(const Resumption& from, const Destinations& destinations, Wor
 template <class Sampler>
 HWY_NOINLINE void resume_and_sample_loop(const Resumption& from, const Sampler sampler,
                                          const Destinations destinations, Stores stores) {
+  using Value = typename Sampler::Value;
   for_each_resumed(from, stores == Stores::cached ? destinations : Destinations{},
                    [&](std::uint32_t slot, const U32* block) HWY_ATTR {
 #pragma GCC unroll 4
-                     for (int word = 0; word < 4; ++word) {
-                       store(sampler(block + word),
-                             reinterpret_cast<float*>(destinations.planes[word]) + slot, stores);
+                     for (unsigned place = 0; place < Sampler::places; ++place) {
+                       store(sampler(block + place * Sampler::words),
+                             reinterpret_cast<Value*>(destinations.planes[place]) + slot, stores);
                      }
                    });
 }
 
-void resume_and_sample_uniforms(const Resumption& from, const AnySampler& any,
-                                const Destinations& destinations, Stores stores) {
+void resume_and_sample_floats(const Resumption& from, const AnySampler& any,
+                              const Destinations& destinations, Stores stores) {
   const auto sampler = any.as<UniformSampler<float>>();
   if (!UnitUniformSampler::replaces(sampler)) {
     return resume_and_sample_loop(from, sampler, destinations, stores);
   }
   resume_and_sample_loop(from, UnitUniformSampler::of(sampler), destinations, stores);
+}
+
+void resume_and_sample_doubles(const Resumption& from, const AnySampler& any,
+                               const Destinations& destinations, Stores stores) {
+  resume_and_sample_loop(from, DoubleUniformSampler{{}, any.as<UniformSampler<double>>()},
+                         destinations, stores);
 }

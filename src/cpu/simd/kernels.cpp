@@ -1,7 +1,8 @@
+// The kernels of the samplers that yield floats and integers.
 #include "cpu/simd/kernels.hpp"
 
-#include <cstddef>
-#include <cstdint>
+#include <algorithm>
+#include <cmath>
 #include <type_traits>
 
 #include "cpu/simd/targets.hpp"
@@ -18,47 +19,51 @@ namespace {
 
 #include "cpu/simd/target_lanes.inl"
 
-#include "cpu/simd/philox_pass.inl"
-
-#include "cpu/simd/copy_passes.inl"
-#include "cpu/simd/first_two_rounds.inl"
+#include "cpu/simd/convert_pass.inl"
 #include "cpu/simd/value_passes.inl"
 
-template <class Sampler>
-Kernels kernels_for(DType dtype) {
-  using Value = typename Sampler::Value;
-  Kernels kernels{};
-  kernels.philox = philox_pass;
-  kernels.philox_of_counters = philox_of_counters;
-  kernels.philox_of_keys = philox_of_keys;
-  kernels.start_philox = start_philox;
-  kernels.resume_philox = resume_philox;
-  if constexpr (std::is_same_v<Sampler, UniformSampler<float>>) {
-    kernels.resume_and_sample = resume_and_sample_uniforms;
+#include "cpu/simd/normals.inl"
+
+#include "cpu/simd/float_normals.inl"
+
+#include "cpu/simd/bfloat16_normals.inl"
+
+/// A range of 2^63 or more goes into 64 bits at most twice, so it needs no division.
+struct WideIntegerSampler : Yields<std::uint64_t> {
+  std::uint64_t low, range;
+
+  SHARDRAND_LANE_FN U64 operator()(const U32* w) const {
+    const U64 x = join_words(w[0], w[1]);
+    return select(x < range, x, x - range) + low;
   }
-  kernels.sample = sample_pass<Sampler>;
-  kernels.interleave = interleave_pass<Value>;
-  kernels.convert = converter_to<Value>(dtype);
-  visit_size(size_of(facts(dtype).part),
-             [&kernels](auto tag) { kernels.pick = pick_pass<typename decltype(tag)::Type>; });
-  kernels.batch = lane_count;
-  kernels.value_size = sizeof(Value);
-  for (unsigned place = 0; place < Sampler::places; ++place) {
-    kernels.words_of_place[place] = ((1U << Sampler::words) - 1)
-                                    << (place / Sampler::values * Sampler::words);
-  }
-  return kernels;
+};
+
+void sample_words(const IntegerSampler<2>& sampler, const WordArray* by_word, std::uint32_t slots,
+                  void* const* places, Stores stores) {
+  if (sampler.range - 1 < INT64_MAX) return sample_words<>(sampler, by_word, slots, places, stores);
+  sample_words(WideIntegerSampler{{}, sampler.low, sampler.range}, by_word, slots, places, stores);
 }
 
-template <class... Sampler>
-Kernels kernels_among(TypeList<Sampler...> /*list*/, const AnySampler& sampler) {
-  static constexpr Kernels (*by_kind[])(DType) = {kernels_for<Sampler>...};
-  return by_kind[sampler.kind()](sampler.dtype());
-}
+#include "cpu/simd/sample_pass.inl"
 
-// Through a pointer, because Highway's first dispatch cannot return every type.
-void select_for_target(const AnySampler& sampler, Kernels* kernels) {
-  *kernels = kernels_among(Samplers{}, sampler);
+void set_sampler(const AnySampler& sampler, Kernels* kernels) {
+  visit_kind(Samplers{}, sampler.kind(), [&](auto tag) {
+    using Sampler = typename decltype(tag)::Type;
+    if constexpr (std::is_same_v<typename Sampler::Value, double>) {
+      add_float64_kernels(sampler, *kernels);  // which need no conversion; see AnySampler
+    } else {
+      use_sampler<Sampler>(*kernels);
+      kernels->convert = converter_to<typename Sampler::Value>(sampler.dtype());
+    }
+  });
+#if SHARDRAND_VECTORS && HWY_NATIVE_FMA
+  if (can_bracket(sampler)) {
+    kernels->sample = bfloat16_normals_pass;
+    kernels->interleave = interleave_pass<std::uint16_t>;
+    kernels->convert = nullptr;
+    kernels->value_size = sizeof(BFloat16);
+  }
+#endif
 }
 
 }  // namespace
@@ -68,11 +73,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace shardrand::detail {
 
-HWY_EXPORT(select_for_target);
+HWY_EXPORT(set_sampler);
 
 Kernels select_kernels(const AnySampler& sampler) {
   Kernels kernels{};
-  HWY_DYNAMIC_DISPATCH(select_for_target)(sampler, &kernels);
+  add_philox_kernels(sampler, kernels);
+  HWY_DYNAMIC_DISPATCH(set_sampler)(sampler, &kernels);
   return kernels;
 }
 

@@ -13,9 +13,11 @@ namespace shardrand::detail {
 /// Small enough that every pass stays in the L1 cache.
 inline constexpr std::uint32_t tile_slots = 512;
 
-/// Each word of a tile's blocks.
+/// One word of each of a tile's blocks.
+using WordArray = std::uint32_t[tile_slots];
+
 struct Words {
-  alignas(64) std::uint32_t by_word[4][tile_slots];
+  alignas(64) WordArray by_word[4];
 };
 
 struct Tile {
@@ -30,7 +32,7 @@ struct Destinations {
   std::size_t bytes_per_slot;
 };
 
-/// Evenly spaced ones, of the GPU whose stream is drawn.
+/// Evenly spaced threads of the GPU whose stream is drawn.
 struct ThreadRange {
   std::uint32_t first, step;
   std::uint32_t count;  // a multiple of the kernels' `batch`
@@ -51,6 +53,15 @@ struct Resumption {
   std::uint32_t first_slot;
   std::uint32_t slots;  // a multiple of the kernels' `batch`
   std::uint32_t block;
+};
+
+/// Neighbouring columns of one iteration of FlashAttention's stream.
+struct FlashColumns {
+  static constexpr std::uint32_t most = 1024;
+
+  PhiloxState state;  // loaded
+  Index iteration;
+  std::uint32_t first, count;  // multiples of `FlashMapping::columns`
 };
 
 /// `bypassing` the cache needs addresses that are multiples of 64, and a fence afterwards.
@@ -81,9 +92,8 @@ struct Kernels {
                      void* out);
   /// Rounds values to elements. Null where they are the same bits.
   void (*convert)(const void* values, std::size_t count, void* out);
-  /// Packs the first `run` of each `pitch` elements, where pitch is at most 128. It does as many
-  /// of the rows as suits its vectors and returns that number. It may spoil the rest of them.
-  Index (*pick)(const std::byte* from, Index pitch, Index run, Index rows, std::byte* to);
+  /// Writes the iteration's rows, one after another.
+  void (*flash_mask)(const AnySampler& sampler, const FlashColumns& columns, std::byte* out);
 
   std::uint32_t batch;  // slots per iteration
   std::uint32_t value_size;
@@ -92,5 +102,9 @@ struct Kernels {
 
 /// For the best instruction set that this machine has.
 Kernels select_kernels(const AnySampler& sampler);
+
+// These parts of `select_kernels` have files of their own, so that they compile side by side.
+void add_philox_kernels(const AnySampler& sampler, Kernels& kernels);
+void add_float64_kernels(const AnySampler& sampler, Kernels& kernels);
 
 }  // namespace shardrand::detail

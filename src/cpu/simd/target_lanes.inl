@@ -40,5 +40,6 @@ template <class T>
 void store(T x, T* to, Stores /*stores*/ = Stores::cached) {
   *to = x;
 }
+inline U64 join_words(U32 high, U32 low) { return join(high, low); }
 
 #endif

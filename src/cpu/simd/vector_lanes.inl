@@ -5,7 +5,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #define SHARDRAND_X86 (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4)
 
-inline constexpr std::size_t vectors_of_words = 4;
+#ifndef SHARDRAND_VECTORS_OF_WORDS
+#define SHARDRAND_VECTORS_OF_WORDS 4
+#endif
+inline constexpr std::size_t vectors_of_words = SHARDRAND_VECTORS_OF_WORDS;
 
 template <class T>
 using Full = hn::ScalableTag<T>;
@@ -173,6 +176,24 @@ SHARDRAND_LANE_FN U64 widen(const U32& x) {
       hn::PromoteTo(Full<std::uint64_t>{}, i % 2 == 0 ? hn::LowerHalf(half, x.parts[i / 2])
                                                       : hn::UpperHalf(half, x.parts[i / 2])));
 }
+SHARDRAND_LANE_FN U64 join_words(const U32& high, const U32& low) {
+  // Interleaving works within 128 bits, so each of those first gets its share of both halves.
+  const Full<std::uint32_t> d;
+  const auto lane = hn::Iota(d, 0);
+  const auto source =
+      hn::Add(hn::Add(hn::ShiftLeft<1>(hn::ShiftRight<2>(lane)), hn::And(lane, hn::Set(d, 1))),
+              hn::Mul(hn::And(lane, hn::Set(d, 2)), hn::Set(d, per_vector<std::uint32_t> / 4)));
+  const auto spread = [&](auto words) HWY_ATTR {
+    if constexpr (sizeof words == 16) return words;
+    return hn::TableLookupLanes(words, hn::IndicesFromVec(d, source));
+  };
+  SHARDRAND_RETURN_PARTS(
+      U64, std::uint64_t,
+      as<std::uint64_t>(
+          i % 2 == 0
+              ? hn::InterleaveLower(d, spread(low.parts[i / 2]), spread(high.parts[i / 2]))
+              : hn::InterleaveUpper(d, spread(low.parts[i / 2]), spread(high.parts[i / 2]))));
+}
 SHARDRAND_LANE_FN U32 high_words(const U64& x) {
   SHARDRAND_RETURN_PARTS(U32, std::uint32_t,
                          hn::ConcatOdd(Full<std::uint32_t>{}, as<std::uint32_t>(x.parts[2 * i + 1]),
@@ -214,6 +235,12 @@ SHARDRAND_LANE_FN Lanes<T> multiply_high_16(const Lanes<T>& a, const Lanes<T>& b
   SHARDRAND_RETURN_PARTS(
       Lanes<T>, T,
       as<T>(hn::MulHigh(as<std::uint16_t>(a.parts[i]), as<std::uint16_t>(b.parts[i]))));
+}
+
+SHARDRAND_LANE_FN U16 high_halves(const U32& x) {
+  SHARDRAND_RETURN_PARTS(U16, std::uint16_t,
+                         hn::ConcatOdd(Full<std::uint16_t>{}, as<std::uint16_t>(x.parts[2 * i + 1]),
+                                       as<std::uint16_t>(x.parts[2 * i])));
 }
 
 using PackedHalf = std::uint16_t;

@@ -58,29 +58,33 @@ SHARDRAND_LANE_FN void look_up_words(const MirroredTable<Segments>& table, const
 
 #else
 
-// One row of four words for each 128-bit block of a vector: those at every fourth offset.
-template <class D>
-SHARDRAND_LANE_FN hn::Vec<D> load_rows(D d, const void* table, const std::uint32_t* offsets) {
+/// Each 128 bits of the vector get one row. Their offsets lie `step` apart.
+template <class D, class Offset>
+SHARDRAND_LANE_FN hn::Vec<D> load_rows(D d, const void* table, const Offset* offsets,
+                                       std::size_t step) {
   if constexpr (hn::MaxLanes(D{}) == 4) {
     return hn::Load(
         d, reinterpret_cast<const std::uint32_t*>(static_cast<const char*>(table) + *offsets));
   } else {
     const hn::Half<D> half;
-    return hn::Combine(d, load_rows(half, table, offsets + hn::MaxLanes(half)),
-                       load_rows(half, table, offsets));
+    return hn::Combine(d, load_rows(half, table, offsets + hn::MaxLanes(half) / 4 * step, step),
+                       load_rows(half, table, offsets, step));
   }
 }
 
-/// Each lane gets the four words of the row at its offset, in bytes.
-SHARDRAND_LANE_FN void load_and_transpose(const void* table, const std::uint32_t* offsets,
-                                          U32* words) {
+/// Each lane gets the four words of the row at its offset, in bytes. Offsets of 16 bits are in the
+/// order of a vector that takes four from one part, and four from the next, in turn.
+template <class Offset>
+SHARDRAND_LANE_FN void load_and_transpose(const void* table, const Offset* offsets, U32* words) {
   using Word = std::uint32_t;
+  constexpr std::size_t mixed = sizeof(Word) / sizeof(Offset);  // parts in a vector of offsets
   const Full<Word> d;
   const Full<std::uint64_t> wide;
   SHARDRAND_FOR_PARTS(Word) {
-    const Word* four = offsets + i * per_vector<Word>;
-    const Vector<Word> rows[4] = {load_rows(d, table, four), load_rows(d, table, four + 1),
-                                  load_rows(d, table, four + 2), load_rows(d, table, four + 3)};
+    const Offset* four = offsets + i / mixed * per_vector<Offset> + i % mixed * 4;
+    const Vector<Word> rows[4] = {
+        load_rows(d, table, four, 4 * mixed), load_rows(d, table, four + 1, 4 * mixed),
+        load_rows(d, table, four + 2, 4 * mixed), load_rows(d, table, four + 3, 4 * mixed)};
     const auto front_01 = as<std::uint64_t>(hn::InterleaveLower(d, rows[0], rows[1]));
     const auto front_23 = as<std::uint64_t>(hn::InterleaveLower(d, rows[2], rows[3]));
     const auto back_01 = as<std::uint64_t>(hn::InterleaveUpper(d, rows[0], rows[1]));

@@ -3,8 +3,14 @@
 //
 // The hardware truncates c0 * 2^11 + c1 * x - c2 * square(x) to a float. Here one multiplication of
 // 16-bit pairs gives the last two terms, and the constant is split into a coarse and a fine part.
-// The fine sum is converted and added to the coarse part while rounding down. Two such steps give
+// The fine sum is converted and added to the coarse part while truncating. Two such steps give
 // what one would, because the second is the coarser.
+
+#if HWY_TARGET == HWY_AVX3
+#define SHARDRAND_INTRINSIC(name) _mm512_##name
+#else
+#define SHARDRAND_INTRINSIC(name) _mm256_##name
+#endif
 
 /// The low and the high halves, in the order that `join_halves` undoes.
 SHARDRAND_LANE_FN Pair<U16> split_halves(const U32& x) {
@@ -66,8 +72,7 @@ struct SinePosition {
   Pair<U32> operands;
 };
 
-SHARDRAND_LANE_FN SinePosition locate(const U32& phase) {
-  const Pair<U16> halves = split_halves(phase);
+SHARDRAND_LANE_FN SinePosition locate(const Pair<U16>& halves) {
   U16 backwards = halves.second << 8;
   SHARDRAND_FOR_PARTS(std::uint16_t) {
     backwards.parts[i] =
@@ -148,14 +153,14 @@ SHARDRAND_LANE_FN F32 sine_magnitude(const U16& half_segment, const U32& operand
 }
 
 SHARDRAND_LANE_FN Pair<F32> exact_direction(const U32& phase) {
-  const SinePosition position = locate(phase);
+  const SinePosition position = locate(split_halves(phase));
   return sign_by_quadrant<float>(
       sine_magnitude(position.half_segment, position.operands.first),
       sine_magnitude(position.half_segment ^ 0x7F, position.operands.second), phase << 7);
 }
 
 /// The angles wait in `sines`.
-void sincos_pass(std::size_t count, float* sines, float* cosines) {
+void sine_pass(std::size_t count, float* sines, float* cosines) {
   for (std::size_t i = 0; i < count; i += lane_count) {
     const Pair<F32> direction = exact_direction(phase_of(load(sines + i)));
     store(direction.first, sines + i);
@@ -166,51 +171,66 @@ void sincos_pass(std::size_t count, float* sines, float* cosines) {
 #else
 
 /// AVX2 converts only signed integers, so its table has half segments, expanded about their
-/// middles. The first word is the constant: coarse in the top 11 bits, and fine below them.
-inline constexpr MirroredTable<2 * sine_segments> half_segments([](std::uint32_t half) {
-  const Row<std::uint32_t> row = sine_table().rows[half / 2];
-  const std::uint32_t middle = row.c0 + row.c1 * (half % 2 == 0 ? 16 : 48);
-  return Pair<std::uint32_t>{middle >> 19 << 21 | (middle & 0x7FFFF), row.c1 | (0 - row.c2) << 16};
-});
+/// middles. It covers a whole turn, signs included, since rounding toward zero is symmetric. A row
+/// has two words for the sine, and two for the cosine: the constant, coarse in its top 12 bits and
+/// fine below them, and then both slopes.
+struct SineRows {
+  static constexpr std::uint32_t quarter = 2 * sine_segments;
+  alignas(64) std::uint32_t words[4 * quarter][4] = {};
+
+  constexpr SineRows() {
+    constexpr SineTable table = sine_table();
+    for (std::uint32_t i = 0; i < 4 * quarter; ++i) {
+      const std::uint32_t half = ((i & quarter) == 0 ? i : ~i) % quarter;
+      const auto [c0, c1, c2] = table.rows[half / 2];
+      const std::uint32_t middle = c0 / 2 + c1 * (half % 2 == 0 ? 8 : 24);  // in units of 2^12
+      // The fine sum must not fall below 0, or it would round the other way.
+      const std::uint32_t coarse = (middle - std::min(middle, 8 * (c1 + c2))) >> 15;
+      const std::uint32_t sign = i < 2 * quarter ? 1 : ~0U;
+      std::uint32_t* const cosine = words[(i - quarter) % (4 * quarter)] + 2;
+      words[i][0] = cosine[0] = sign * coarse << 20 | (sign * (middle - (coarse << 15)) & 0xFFFFF);
+      words[i][1] = cosine[1] = (0 - sign) * c2 << 16 | (sign * c1 & 0xFFFF);
+    }
+  }
+};
+inline constexpr SineRows sine_rows;
 
 /// It is not inlined, which keeps its arithmetic between the changes of rounding mode.
-HWY_NOINLINE void sincos_rounding_down(std::size_t count, float* sines, float* cosines) {
-  alignas(64) std::uint32_t turns[tile_slots];
-  alignas(64) std::uint32_t rows[tile_slots];
+template <int Sides>
+HWY_NOINLINE void sines_toward_zero(std::size_t count, std::uint32_t lead, float* sines,
+                                    float* cosines) {
+  alignas(64) std::uint16_t offsets[tile_slots];
   // The results' memory holds the operands meanwhile.
   for (std::size_t i = 0; i < count; i += lane_count) {
-    const U32 phase = truncate(load(sines + i) * steps_per_radian);
-    store(phase << 7, turns + i);
+    Pair<U16> phase = split_halves(truncate(load(sines + i) * steps_per_radian));
+    if constexpr (Sides == 1) phase.second = phase.second + static_cast<std::uint16_t>(lead >> 16);
+    store(phase.second << 4 & (sizeof sine_rows - 1), offsets + i);
     const SinePosition position = locate(phase);
-    store(join_halves(0, (position.half_segment & 0x7F) << 4), rows + i);
     store(from_bits(position.operands.first), sines + i);
-    store(from_bits(position.operands.second), cosines + i);
+    if constexpr (Sides == 2) store(from_bits(position.operands.second), cosines + i);
   }
-  const auto magnitude = [](const float* operands, const U32& constant,
-                            const U32& slopes) HWY_ATTR {
-    const U32 fine = dot_halves(to_bits(load(operands)), slopes) + (constant << 11);
-    return fma(signed_to_float(constant >> 21), 0x1p30F, signed_to_float(fine));
-  };
   for (std::size_t i = 0; i < count; i += lane_count) {
     U32 words[4];
-    load_and_transpose(half_segments.by_row, rows + i, words);
-    const Pair<F32> results =
-        sign_by_quadrant<float>(magnitude(sines + i, words[0], words[1]),
-                                magnitude(cosines + i, words[2], words[3]), load(turns + i));
-    store(results.first, sines + i);
-    store(results.second, cosines + i);
+    load_and_transpose(sine_rows.words, offsets + i, words);
+    const auto evaluate = [](const U32& constant, const U32& slopes, float* place) HWY_ATTR {
+      const U32 fine = dot_halves(to_bits(load(place)), slopes) + (constant << 12);
+      store(fma(signed_to_float(constant & 0xFFF00000U), 0x1p7F, signed_to_float(fine)), place);
+    };
+    evaluate(words[0], words[1], sines + i);
+    if constexpr (Sides == 2) evaluate(words[2], words[3], cosines + i);
   }
 }
 
 /// The angles wait in `sines`. There is at most a tile of them. The results are 2^37 times too
-/// large.
-void sincos_pass(std::size_t count, float* sines, float* cosines) {
+/// large, and no zero among them has a sign. One side is the sine of a phase that is `lead` ahead.
+template <int Sides = 2>
+void sine_pass(std::size_t count, float* sines, float* cosines, std::uint32_t lead = 0) {
   const unsigned before = _mm_getcsr();  // AVX2 has one rounding mode for all instructions
-  _mm_setcsr(before | _MM_ROUND_DOWN);
-  sincos_rounding_down(count, sines, cosines);
+  _mm_setcsr(before | _MM_ROUND_TOWARD_ZERO);
+  sines_toward_zero<Sides>(count, lead, sines, cosines);
   _mm_setcsr(before);
 }
 
-SHARDRAND_LANE_FN U32 phase_of(const F32& angle) { return nvidia_phase(angle); }
-
 #endif
+
+#undef SHARDRAND_INTRINSIC
