@@ -24,13 +24,22 @@ constexpr std::int64_t large = 1 << 24;
 
 const sr::Gpu h100 = sr::Gpu::named("h100-sxm");
 
+/// Has `add_cases(target)` add its cases for the widest vectors. Where those are AVX-512's, it adds
+/// them again for AVX2.
+void on_both_widths(const std::function<void(std::int64_t)>& add_cases) {
+  add_cases(0);
+  if (runnable_targets()[0] == HWY_AVX3) add_cases(HWY_AVX2);
+}
+
+const char* backend_on(std::int64_t target) { return target == 0 ? "cpu" : "cpu-avx2"; }
+
 /// Each iteration makes a new draw, and fills it.
-void add_draw(const std::string& sampler, const MakeDraw& make, const sr::Profile& profile = h100,
-              int threads = 1, std::int64_t target = 0) {
+void add_draw(const std::string& sampler, const MakeDraw& make, std::int64_t target = 0,
+              const sr::Profile& profile = h100, int threads = 1) {
   const sr::Generator fresh(profile, 42);
   sr::Generator trial = fresh;
   const sr::Draw example = make(trial);
-  add({target == 0 ? "cpu" : "cpu-avx2", sampler, example.dtype(), example.numel(), threads}, [=] {
+  add({backend_on(target), sampler, example.dtype(), example.numel(), threads}, [=] {
     return [=, generator = fresh, chosen = std::make_shared<OnTarget>(target)](void* out) mutable {
       const sr::Draw draw = make(generator);
       sr::fill(sr::Cpu{threads}, draw, sr::View{out, draw.dtype(), draw.shape()});
@@ -57,21 +66,23 @@ void add_sampler(const std::string& name, std::int64_t size, const std::string& 
   const sr::cli::Drawing drawing(sr::cli::sized(sr::cli::sampler_command(name), size) +
                                  " --seed 42 " + options);
   add_draw(
-      name, [drawing](sr::Generator& generator) { return drawing.next(generator); },
-      drawing.generator().profile(), threads, target);
+      name, [drawing](sr::Generator& generator) { return drawing.next(generator); }, target,
+      drawing.generator().profile(), threads);
 }
 
 template <class Distribution>
 void add_sizes_and_parts(const std::string& name, const Distribution& distribution) {
-  for (const DType dtype : {DType::float64, DType::float16, DType::bfloat16}) {
-    add_draw(name, whole(distribution, dtype, {large}));
-  }
+  on_both_widths([&](std::int64_t target) {
+    for (const DType dtype : {DType::float64, DType::float16, DType::bfloat16}) {
+      add_draw(name, whole(distribution, dtype, {large}), target);
+    }
+    add_draw(name + "-columns", part(distribution, {4096, 14336}, {{}, {5376, 7168}}), target);
+  });
   add_draw(name, whole(distribution, DType::float32, {64}));
   add_draw(name, whole(distribution, DType::float32, {1 << 28}));
   add_draw(name, whole(distribution, DType::float32, {8192, 8192}));
   add_draw(name + "-rows", part(distribution, {8192, 8192}, {{3072, 4096}}));
   add_draw(name, whole(distribution, DType::float32, {4096, 14336}));
-  add_draw(name + "-columns", part(distribution, {4096, 14336}, {{}, {5376, 7168}}));
   add_draw(name + "-middle", part(distribution, {1LL << 40}, {{1LL << 39, (1LL << 39) + 1000}}));
 }
 
@@ -91,7 +102,10 @@ void add_awkward_layouts() {
   add_draw("rand-transposed", strided({4096, 4096}, {1, 4096}));
   add_draw("rand-channels-last", strided({64, 64, 64, 64}, {262144, 1, 4096, 64}));
   add_draw("rand-every-other", part(sr::Uniform{}, {2 * large}, {{0, {}, 2}}));
-  add_draw("rand-two-of-three", part(sr::Uniform{}, {large / 2, 3}, {{}, {0, 2}}));
+  on_both_widths([&](std::int64_t target) {
+    add_draw("rand-four-channels", strided({16, 4, 512, 512}, {1 << 20, 1, 2048, 4}), target);
+    add_draw("rand-two-of-three", part(sr::Uniform{}, {large / 2, 3}, {{}, {0, 2}}), target);
+  });
   add_draw("rand-column", part(sr::Uniform{}, {1 << 20, 1000}, {{}, {7, 8}}));
   add_draw("rand-one-wide-shard", [](sr::Generator& generator) {
     const sr::Shape shape{4 * large - 1};  // uneven, so its last run is short
@@ -107,16 +121,21 @@ void add_awkward_layouts() {
 }
 
 void add_other_samplers() {
+  const std::string flash = "attention-mask";
   for (const sr::cli::BenchCase& sampler : sr::cli::sampler_cases()) {
-    if (headline.count(sampler.name) > 0) continue;
+    if (headline.count(sampler.name) > 0 || sampler.name == flash) continue;
     add_sampler(sampler.name, large, sampler.name == "random" ? "--dtype int64" : "");
   }
   add_sampler("exponential", large, "--dtype float64");
-  constexpr std::int64_t length = 1 << 20;
-  add({"cpu", "randperm", DType::int64, length}, [] {
-    return [generator = sr::Generator(h100, 42)](void* out) mutable {
-      sr::randperm(sr::Cpu{1}, generator, sr::View{out, DType::int64, {length}});
-    };
+  on_both_widths([&](std::int64_t target) {
+    add_sampler(flash, large, "", 1, target);
+    constexpr std::int64_t length = 1 << 20;
+    add({backend_on(target), "randperm", DType::int64, length}, [=] {
+      return [generator = sr::Generator(h100, 42),
+              chosen = std::make_shared<OnTarget>(target)](void* out) mutable {
+        sr::randperm(sr::Cpu{1}, generator, sr::View{out, DType::int64, {length}});
+      };
+    });
   });
 }
 
@@ -150,13 +169,11 @@ void add_triton() {
 }  // namespace
 
 void add_cpu_cases() {
-  const std::vector<std::int64_t> targets = runnable_targets();
   benchmark::AddCustomContext("shardrand_compiler", SHARDRAND_COMPILER);
-  benchmark::AddCustomContext("shardrand_target", hwy::TargetName(targets[0]));
-  for (const std::int64_t size : {small, large}) {
-    add_headline(size, 1, 0);
-    if (targets[0] == HWY_AVX3) add_headline(size, 1, HWY_AVX2);
-  }
+  benchmark::AddCustomContext("shardrand_target", hwy::TargetName(runnable_targets()[0]));
+  on_both_widths([](std::int64_t target) {
+    for (const std::int64_t size : {small, large}) add_headline(size, 1, target);
+  });
   add_headline(large, 2, 0);
   if (const auto cores = static_cast<int>(std::thread::hardware_concurrency()); cores > 2) {
     add_headline(large, cores, 0);

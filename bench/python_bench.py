@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 import shardrand
@@ -62,6 +63,22 @@ def sampler_cases(generator: shardrand.Generator) -> Iterator[Case]:
     yield Case(f"torch/{name}", SMALL, partial(torch.multinomial, *rows))
 
 
+def triton_cases() -> Iterator[Case]:
+    """Triton's functions over an array, beside keyed `rand`. All of them allocate their results."""
+    size, triton = 2**20, shardrand.triton
+    offsets = np.arange(size, dtype=np.int32)
+    keyed = shardrand.keys.draw(shardrand.keys.key(42), shardrand.Uniform(), size)
+    runs: dict[str, Callable[[], object]] = {
+        "key-rand": lambda: keyed.fill(np.empty(size, np.float32), threads=1),
+        "triton-rand": partial(triton.rand, 42, offsets),
+        "triton-rand4x": partial(triton.rand4x, 42, offsets[: size // 4]),
+        "triton-randn": partial(triton.randn, 42, offsets),
+        "triton-seeds": partial(triton.rand, offsets.astype(np.uint64), offsets),
+    }
+    for name, run in runs.items():
+        yield Case(f"python/{name}/float32/{size}/1", size, run)
+
+
 def all_cases() -> list[Case]:
     """Outputs are allocated and touched beforehand, but for dropout's and the `new` cases'."""
     generator = shardrand.Generator(42, gpu="h100-sxm")
@@ -94,6 +111,7 @@ def all_cases() -> list[Case]:
         case("torch/multinomial", chances, lambda weights: weights.view(128, -1).multinomial(1)),
         case("torch/randperm", longs[: 2**20], lambda out: torch.randperm(len(out), out=out)),
         *sampler_cases(generator),
+        *triton_cases(),
     ]
 
 

@@ -43,14 +43,25 @@ def beside_mkl(suffix: str) -> list[Comparison]:
         ("Normal, exact", "randn", "float32", SMALL),
         ("Keyed uniform", "key-rand", "float32", SMALL),
     ]
+    cpu, mkl = f"cpu{suffix}", f"mkl{suffix}"
+    columns, eighth = "an eighth of the columns of 4096x14336", 4096 * 14336 // 8
+    stand_ins = [
+        ("Normal, exact, bfloat16, 2^24", case(f"{cpu}/randn", "bfloat16"), "randn"),
+        (f"Uniform, {columns}", case(f"{cpu}/rand-columns", size=eighth), "rand"),
+        (f"Normal, exact, {columns}", case(f"{cpu}/randn-columns", size=eighth), "randn"),
+        ("FlashAttention's mask, 2^24", case(f"{cpu}/attention-mask", "bool"), "rand"),
+    ]
     return [
         Comparison(
             f"{label}, {dtype}, {SIZES[size]}",
-            case(f"cpu{suffix}/{name}", dtype, size),
-            case(f"mkl{suffix}/{name.removeprefix('key-').removesuffix('-portable')}", dtype, size),
+            case(f"{cpu}/{name}", dtype, size),
+            case(f"{mkl}/{name.removeprefix('key-').removesuffix('-portable')}", dtype, size),
             "oneMKL",
         )
         for label, name, dtype, size in rows
+    ] + [
+        Comparison(label, ours, case(f"{mkl}/{peer}"), f"oneMKL, float32 `{peer}`")
+        for label, ours, peer in stand_ins
     ]
 
 
@@ -76,6 +87,12 @@ def beside_torch() -> list[Comparison]:
                 "PyTorch",
             )
             for name, dtype, size in rows
+        ),
+        Comparison(
+            "`randperm` on AVX2, int64, 2^20",
+            case("cpu-avx2/randperm", "int64", 2**20),
+            case("torch/randperm", "int64", 2**20),
+            "PyTorch",
         ),
         Comparison("`dropout-mask`, 2^24", *mask, "PyTorch, whole dropout"),
         *(
@@ -117,23 +134,27 @@ def host_generator() -> list[Comparison]:
 def awkward_layouts() -> list[Comparison]:
     rows = [
         ("A transposed 4096x4096 draw, into row-major memory", case("cpu/rand-transposed")),
-        ("A channels-last draw, into row-major memory", case("cpu/rand-channels-last")),
+        ("A channels-last 64x64x64x64 draw, likewise", case("cpu/rand-channels-last")),
         ("`[::2]`", case("cpu/rand-every-other")),
-        ("`[:, :2]` of (N, 3)", case("cpu/rand-two-of-three")),
         ("A shard that owns every fourth element", case("cpu/rand-one-wide-shard")),
         ("One column of (2^20, 1000)", case("cpu/rand-column", size=2**20)),
         ("2^20 keys with 4 values each", case("cpu/key-batch-rand", size=2**22)),
         ("2^20 keys with 16 values each", case("cpu/key-batch-rand")),
-        ("`randperm` of 2^20", case("cpu/randperm", "int64", 2**20)),
     ]
-    return [Comparison(*row, case("cpu/rand"), "contiguous `rand`") for row in rows]
+    return [Comparison(*row, case("cpu/rand"), "contiguous `rand`") for row in rows] + [
+        Comparison(label + on, case(f"{cpu}/{name}"), case(f"{cpu}/rand"), f"contiguous `rand`{on}")
+        for label, name in [
+            ("A channels-last 16x4x512x512 draw, into row-major memory", "rand-four-channels"),
+            ("`[:, :2]` of (N, 3)", "rand-two-of-three"),
+        ]
+        for cpu, on in [("cpu", ""), ("cpu-avx2", ", on AVX2")]
+    ]
 
 
 def other_streams() -> list[Comparison]:
     """They have no peer on a CPU."""
     dropout = case("cpu/dropout-mask", "bool"), "`dropout-mask`"
     return [
-        Comparison("FlashAttention's mask", case("cpu/attention-mask", "bool"), *dropout),
         Comparison("Efficient attention's mask", case("cpu/attention-efficient", "bool"), *dropout),
         Comparison("Dropout on pairs, 2.16", case("cpu/dropout-pairs-2.16", "bool"), *dropout),
         Comparison(
@@ -145,6 +166,20 @@ def other_streams() -> list[Comparison]:
                 ("Keyed `randint`", case("cpu/key-randint", "int32")),
                 ("Keyed `bits`", case("cpu/bits", "int32")),
                 ("A loop over `triton::rand`", case("cpu/triton-rand", size=SMALL)),
+            ]
+        ),
+        *(
+            Comparison(
+                f"{label} from Python, 2^20 values",
+                case(f"python/triton-{name}", size=2**20),
+                case("python/key-rand", size=2**20),
+                "keyed `rand` from Python",
+            )
+            for label, name in [
+                ("`triton.rand4x`", "rand4x"),
+                ("`triton.rand`", "rand"),
+                ("`triton.rand` with a seed for each offset,", "seeds"),
+                ("`triton.randn`", "randn"),
             ]
         ),
     ]
@@ -235,13 +270,22 @@ def searches(suffixes: dict[str, str], rates: Rates) -> str:
     return text + "\n"
 
 
+def zen(family: int, model: int) -> str:
+    if family == 25:
+        return "Zen 4" if 0x10 <= model < 0x20 or 0x60 <= model < 0xB0 else "Zen 3"
+    return {23: "Zen 2 or older", 26: "Zen 5"}.get(family, "an unknown generation")
+
+
 def processor() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     fields = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
     if "model name" not in fields:
         return platform.machine()
-    return f"{fields['model name']} (family {fields.get('cpu family')})"
+    # A virtual machine's name for an AMD processor often leaves out its generation.
+    family, model = fields.get("cpu family", ""), fields.get("model", "0")
+    design = f"{zen(int(family), int(model))}, " if "AMD" in fields["model name"] else ""
+    return f"{fields['model name']} ({design}family {family}, model {model})"
 
 
 def main(measured: Path, out: Path) -> None:
@@ -251,6 +295,11 @@ def main(measured: Path, out: Path) -> None:
     suffixes = {"AVX2": "-avx2"} if (measured / "avx2.json").exists() else {}
     suffixes = {widest: ""} | suffixes
     peer = f" oneMKL is {context['mkl_version']}." if "mkl_version" in context else ""
+    if "AVX2" in suffixes and widest != "AVX2":
+        peer += (
+            f" The AVX2 figures come from this {widest} machine, with both sides held to AVX2;"
+            " a processor that has only AVX2 may give other ratios."
+        )
     (out / "results.md").write_text(
         "# CPU results\n\n"
         "Written by `./dev bench`; [benchmarks.md](benchmarks.md) gives the method. "

@@ -1,41 +1,47 @@
-#include "shardrand/triton.hpp"
+#include "cpu/simd/triton.hpp"
 
 #include <cstddef>
 #include <cstdint>
 
 #include "bindings.hpp"
-#include "shardrand/detail/base/float_environment.hpp"
 
 namespace shardrand::python {
 namespace {
 
-using Offsets = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig>;
+using detail::TritonFunction;
 
-/// `out` has a column for each offset, and one row or four.
-template <class Value, auto One, auto Four>
-void evaluate(std::uint64_t seed, const Offsets& offsets,
+template <class T>
+using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig>;
+
+/// There is one seed, or one for each offset. `out` has a column for each offset, and one row or
+/// four.
+template <TritonFunction Function, class Value, class Offset>
+void evaluate(const Vector<std::uint64_t>& seeds, const Vector<Offset>& offsets,
               const nb::ndarray<Value, nb::ndim<2>>& out) {
-  const detail::DefaultFloatEnvironment environment;
-  for (std::size_t i = 0; i < offsets.size(); ++i) {
-    if (out.shape(0) == 1) {
-      out(0, i) = One(seed, offsets(i));
-      continue;
-    }
-    const auto values = Four(seed, offsets(i));
-    for (unsigned row = 0; row < 4; ++row) out(row, i) = values[row];
-  }
+  detail::TritonCall call{Function,
+                          offsets.size(),
+                          seeds.data(),
+                          seeds.size() == 1,
+                          offsets.data(),
+                          sizeof(Offset) == 8,
+                          {}};
+  for (std::size_t row = 0; row < out.shape(0); ++row) call.results[row] = &out(row, 0);
+  detail::run(call);
+}
+
+template <TritonFunction Function, class Value>
+void bind(nb::module_& module, const char* name) {
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  module.def(name, evaluate<Function, Value, std::uint32_t>, without_gil);
+  module.def(name, evaluate<Function, Value, std::uint64_t>, without_gil);
 }
 
 }  // namespace
 
 void bind_triton(nb::module_& module) {
-  using U = std::uint64_t;
-  const nb::call_guard<nb::gil_scoped_release> without_gil;
-  module.def("triton_randint",
-             evaluate<std::uint32_t, triton::randint<U, U>, triton::randint4x<U, U>>, without_gil);
-  module.def("triton_rand", evaluate<float, triton::rand<U, U>, triton::rand4x<U, U>>, without_gil);
-  module.def("triton_randn", evaluate<float, triton::randn<U, U>, triton::randn4x<U, U>>,
-             without_gil);
+  bind<TritonFunction::randint, std::uint32_t>(module, "triton_randint");
+  bind<TritonFunction::rand, float>(module, "triton_rand");
+  bind<TritonFunction::randn, float>(module, "triton_randn");
 }
 
 }  // namespace shardrand::python

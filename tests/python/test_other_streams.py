@@ -52,9 +52,37 @@ def test_triton_is_its_interpreter():
             assert_allclose(got, expected, rtol=0, atol=tolerance, strict=True)
 
 
-def test_triton_refuses_offsets_that_are_no_integers():
-    with pytest.raises(TypeError, match="offsets: expected integers"):
-        sr.triton.rand(0, [0.5])
+@pytest.mark.parametrize("dtype", ["int8", "int32", "uint32", "int64", ">i8"])
+def test_triton_broadcasts_seeds_against_offsets(dtype):
+    seeds = np.array([[-1], [5], [-7]], dtype="int16")
+    offsets = np.arange(-70_000, 70_000).astype(dtype)[::-2]
+    counters = offsets.astype(np.uint32 if offsets.itemsize <= 4 else np.uint64)
+    expected = [oracle.philox(int(seed) % 2**64, 0 * counters, counters) for seed in seeds.flat]
+    assert_array_equal(np.stack(sr.triton.randint4x(seeds, offsets), axis=-1), expected)
+    by_rows = sr.triton.randn(seeds, offsets)
+    assert_array_equal(sr.triton.randn(seeds.T, offsets[:, None]), by_rows.T, strict=True)
+    assert_array_equal(sr.triton.randn([2**64 - 1, 5, -7], offsets[9]), by_rows[:, 9], strict=True)
+    assert_array_equal(sr.triton.randn(5, offsets), by_rows[1], strict=True)
+
+
+@pytest.mark.parametrize(
+    "offsets", [range(0), range(70_000), range(9, -200_000, -3), range(2**63, 2**63 + 5)]
+)
+def test_triton_reads_a_range_as_an_array(offsets):
+    expected = sr.triton.rand(3, np.array([offset % 2**64 for offset in offsets], np.uint64))
+    assert_array_equal(sr.triton.rand(3, offsets), expected, strict=True)
+    assert_array_equal(sr.triton.rand([3], offsets), expected, strict=True)
+
+
+def test_triton_refuses_what_is_no_integer_or_does_not_broadcast():
+    for offsets in [0.5], range(2**64 - 1, 2**64 + 1):
+        with pytest.raises(TypeError, match="offsets: expected integers"):
+            sr.triton.rand(0, offsets)
+    for seed in 0.5, [0.5], np.ones(1):
+        with pytest.raises(TypeError, match="seed: expected"):
+            sr.triton.rand(seed, 0)
+    with pytest.raises(ValueError, match="broadcast"):
+        sr.triton.rand([1, 2], range(3))
 
 
 def test_dtensor_tracks_the_ops_that_pytorch_2_16_does():

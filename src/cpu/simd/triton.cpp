@@ -1,7 +1,6 @@
 #include "cpu/simd/triton.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "cpu/simd/kernels.hpp"
 #include "cpu/simd/targets.hpp"
@@ -29,36 +28,35 @@ void split_words(const std::uint64_t* numbers, std::size_t count, WordArray* hal
   }
 }
 
-/// `words` holds the halves of each offset, and then of each seed unless they share one. The
-/// compiler drops the work for all but the first `Count` words.
+/// The compiler drops the work for all but the first `Count` words. `inputs` are the halves of each
+/// offset, and then of each seed unless they share one.
 template <int Count, bool SharesSeed>
-HWY_NOINLINE void philox_of_offsets(std::uint64_t seed, std::size_t slots,
-                                    const Destinations& destinations, Words& words) {
-  const Prefetcher prefetcher(destinations);
-  for (std::uint32_t slot = 0; slot < slots; slot += lane_count) {
-    prefetcher.fetch(slot);
-    U32 block[4] = {load(words.by_word[0] + slot), load(words.by_word[1] + slot), 0U, 0U};
+HWY_NOINLINE void philox_of_offsets(std::uint64_t seed, const std::uint32_t* const* inputs,
+                                    std::size_t slots, std::uint32_t* const* words) {
+  for (std::size_t slot = 0; slot < slots; slot += lane_count) {
+    U32 block[4] = {load(inputs[0] + slot), load(inputs[1] + slot), 0U, 0U};
     if constexpr (SharesSeed) {
       philox_in_place(low_half(seed), high_half(seed), block);
     } else {
-      philox_in_place(load(words.by_word[2] + slot), load(words.by_word[3] + slot), block);
+      philox_in_place(load(inputs[2] + slot), load(inputs[3] + slot), block);
     }
 #pragma GCC unroll 4
-    for (int word = 0; word < Count; ++word) store(block[word], words.by_word[word] + slot);
+    for (int word = 0; word < Count; ++word) store(block[word], words[word] + slot);
   }
 }
 
 /// Replaces two words of each block, or only the first, with the bits of their floats.
 HWY_NOINLINE void sample_pair(TritonFunction function, std::size_t slots, bool both,
-                              WordArray* pair) {
+                              std::uint32_t* first, std::uint32_t* second) {
   for (std::size_t slot = 0; slot < slots; slot += lane_count) {
-    const U32 first = load(pair[0] + slot);
-    const U32 second = load(pair[1] + slot);
-    const Pair<F32> values = function == TritonFunction::randn
-                                 ? triton_normals(first, second)
-                                 : Pair<F32>{triton_uniform(first), triton_uniform(second)};
-    store(to_bits(values.first), pair[0] + slot);
-    if (both) store(to_bits(values.second), pair[1] + slot);
+    if (function == TritonFunction::randn) {
+      const Pair<F32> normals = triton_normals(load(first + slot), load(second + slot));
+      store(to_bits(normals.first), first + slot);
+      if (both) store(to_bits(normals.second), second + slot);
+    } else {
+      store(to_bits(triton_uniform(load(first + slot))), first + slot);
+      if (both) store(to_bits(triton_uniform(load(second + slot))), second + slot);
+    }
   }
 }
 
@@ -67,27 +65,32 @@ void run_triton(const TritonCall& call) {
   const auto philox = !call.shares_seed ? philox_of_offsets<4, false>
                       : results == 4    ? philox_of_offsets<4, true>
                                         : philox_of_offsets<2, true>;
-  Words words{};
+  Words halves{};
+  Words spare;
   for (std::size_t first = 0; first < call.count; first += tile_slots) {
+    // A whole tile is read and written in place. Batches would overrun the last one.
     const std::size_t count = std::min<std::size_t>(call.count - first, tile_slots);
+    const bool is_whole = count == tile_slots;
+    const auto result = [&](int i) { return static_cast<std::uint32_t*>(call.results[i]) + first; };
+    const std::uint32_t* inputs[4];
+    std::uint32_t* words[4];
+    for (int i = 0; i < 4; ++i) {
+      inputs[i] = halves.by_word[i];
+      words[i] = is_whole && i < results ? result(i) : spare.by_word[i];
+    }
     if (call.has_wide_offsets) {
-      split_words(static_cast<const std::uint64_t*>(call.offsets) + first, count, words.by_word);
+      split_words(static_cast<const std::uint64_t*>(call.offsets) + first, count, halves.by_word);
+    } else if (const auto* offsets = static_cast<const std::uint32_t*>(call.offsets); is_whole) {
+      inputs[0] = offsets + first;
     } else {
-      std::copy_n(static_cast<const std::uint32_t*>(call.offsets) + first, count, words.by_word[0]);
-      std::fill_n(words.by_word[1], count, 0);
+      std::copy_n(offsets + first, count, halves.by_word[0]);
     }
-    if (!call.shares_seed) split_words(call.seeds + first, count, words.by_word + 2);
-    Destinations out{{}, sizeof(float)};
-    for (int i = 0; i < results; ++i) {
-      out.planes[i] = static_cast<std::byte*>(call.results[i]) + first * sizeof(float);
-    }
-    philox(call.seeds[0], count, out, words);
+    if (!call.shares_seed) split_words(call.seeds + first, count, halves.by_word + 2);
+    philox(call.seeds[0], inputs, count, words);
     for (int i = 0; call.function != TritonFunction::randint && i < results; i += 2) {
-      sample_pair(call.function, count, results == 4, words.by_word + i);
+      sample_pair(call.function, count, results == 4, words[i], words[i + 1]);
     }
-    for (int i = 0; i < results; ++i) {
-      std::memcpy(out.planes[i], words.by_word[i], count * sizeof(float));
-    }
+    for (int i = 0; !is_whole && i < results; ++i) std::copy_n(words[i], count, result(i));
   }
 }
 
