@@ -110,6 +110,7 @@ TEST(LargeFills, BypassTheCacheWithTheSameValues) {
       {generator.draw(sr::Uniform{}, DType::float32, {8'500'001}), 100'000},
       {generator.draw(sr::Uniform{-1, 2}, DType::float64, {4'300'001}), 100'000},
       {generator.draw(sr::Normal{}, DType::float32, {8'500'001}), 100'000},
+      {generator.draw(sr::Normal{0, 0.02}, DType::bfloat16, {17'000'001}), 100'000},
       {generator.draw(sr::Uniform{}, DType::float32, {2100, 1008}, {1, 2100}), 700},
   };
   for (const auto& [draw, rows] : draws) {

@@ -127,7 +127,7 @@ void WholeIterations::write_threads(const Job& job, std::uint32_t first, std::ui
             kernels.convert != nullptr ? memory.values_at(i, kernels) : destinations.planes[i];
       }
       if (kernels.resume_and_sample != nullptr) {
-        kernels.resume_and_sample(tile, sampler, destinations, stores);
+        kernels.resume_and_sample(kernels, tile, sampler, destinations, stores);
         continue;
       }
       kernels.resume_philox(tile, stores == Stores::cached ? destinations : Destinations{},

@@ -55,35 +55,45 @@ HWY_NOINLINE void bracket_normals(const NormalSampler<float> sampler, const Word
   }
 }
 
-/// Overwrites the pairs that are in doubt with exact ones.
-void settle(const NormalSampler<float>& sampler, const Words& words, Doubts& doubts,
-            void* const* places) {
-  std::uint32_t positions[lane_count];
-  while (const std::uint32_t count = doubts.take(positions)) {
-    alignas(64) WordArray listed[2];
-    alignas(64) float exact[2][lane_count];
-    for (unsigned side = 0; side < 2; ++side) {
-      store(U32{0U}, listed[side]);
-      for (std::uint32_t i = 0; i < count; ++i) {
-        listed[side][i] =
-            words.by_word[positions[i] / tile_slots + side][positions[i] % tile_slots];
-      }
-    }
-    void* const sides[2] = {exact[0], exact[1]};
-    sample_words(sampler, listed, lane_count, sides, Stores::cached);
-    for (std::uint32_t i = 0; i < count; ++i) {
-      for (unsigned side = 0; side < 2; ++side) {
-        auto* const out = static_cast<BFloat16*>(places[positions[i] / tile_slots + side]);
-        if (out != nullptr) out[positions[i] % tile_slots] = BFloat16(exact[side][i]);
-      }
-    }
+/// Overwrites pairs that are in doubt with exact ones, once they make a batch or on `flush`.
+class ExactPairs {
+ public:
+  explicit ExactPairs(const NormalSampler<float>& sampler) : sampler_(sampler) {
+    for (WordArray& array : listed_) store(U32{0U}, array);
   }
-}
 
-/// Its stores never bypass the cache, since some are overwritten at once.
-void bfloat16_normals_pass(const AnySampler& any, const Words& words, std::uint32_t slots,
-                           void* const* places, Stores /*stores*/) {
-  const auto sampler = any.as<NormalSampler<float>>();
+  /// `by_word` and `places` are those of the pair.
+  void add(const WordArray* by_word, void* const* places, std::uint32_t slot) {
+    for (int side = 0; side < 2; ++side) {
+      listed_[side][count_] = by_word[side][slot];
+      auto* const place = static_cast<BFloat16*>(places[side]);
+      outs_[side][count_] = place != nullptr ? place + slot : nullptr;
+    }
+    if (++count_ == lane_count) flush();
+  }
+
+  void flush() {
+    if (count_ == 0) return;
+    alignas(64) float exact[2][lane_count];
+    void* const places[2] = {exact[0], exact[1]};
+    sample_words(sampler_, listed_, lane_count, places, Stores::cached);
+    for (int side = 0; side < 2; ++side) {
+      for (std::uint32_t i = 0; i < count_; ++i) {
+        if (outs_[side][i] != nullptr) *outs_[side][i] = BFloat16(exact[side][i]);
+      }
+    }
+    count_ = 0;
+  }
+
+ private:
+  alignas(64) WordArray listed_[2];
+  BFloat16* outs_[2][lane_count];
+  NormalSampler<float> sampler_;
+  std::uint32_t count_ = 0;
+};
+
+void bracket_tile(const NormalSampler<float>& sampler, const Words& words, std::uint32_t slots,
+                  void* const* places, ExactPairs& exact) {
   Doubts doubts;
   for (std::uint32_t word = 0; word < 4; word += 2) {
     const bool sines = places[word] != nullptr;
@@ -94,7 +104,39 @@ void bfloat16_normals_pass(const AnySampler& any, const Words& words, std::uint3
                                   : bracket_normals<true, true>;
     bracket(sampler, words, word, slots, places, doubts);
   }
-  settle(sampler, words, doubts, places);
+  while (!doubts.empty()) {
+    const std::uint32_t position = doubts.take();
+    const std::uint32_t word = position / tile_slots;
+    exact.add(words.by_word + word, places + word, position % tile_slots);
+  }
+}
+
+// Their stores never bypass the cache, since some are overwritten at once.
+
+void sample_bfloat16_normals(const AnySampler& any, const Words& words, std::uint32_t slots,
+                             void* const* places, Stores /*stores*/) {
+  const auto sampler = any.as<NormalSampler<float>>();
+  ExactPairs exact(sampler);
+  bracket_tile(sampler, words, slots, places, exact);
+  exact.flush();
+}
+
+/// One tile has too few doubts to fill a batch, so these share theirs.
+void resume_bfloat16_normals(const Kernels& kernels, const Resumption& from, const AnySampler& any,
+                             const Destinations& destinations, Stores /*stores*/) {
+  const auto sampler = any.as<NormalSampler<float>>();
+  ExactPairs exact(sampler);
+  Words words;
+  for (std::uint32_t slot = 0; slot < from.slots; slot += tile_slots) {
+    const Resumption tile{from.head, from.first_slot + slot,
+                          std::min(tile_slots, from.slots - slot), from.block};
+    Destinations soon = destinations;
+    void* places[4];
+    for (int i = 0; i < 4; ++i) places[i] = soon.planes[i] += slot * sizeof(BFloat16);
+    kernels.resume_philox(tile, soon, words);
+    bracket_tile(sampler, words, tile.slots, places, exact);
+  }
+  exact.flush();
 }
 
 #endif

@@ -32,10 +32,14 @@ HWY_NOINLINE void log_pass(Arithmetic arithmetic, bool overlapped, const WordArr
     doubts.add_all_but(rounds_alike(load(significands + slot) + 1.0, load(reciprocals + slot)),
                        slot);
   }
-  std::uint32_t positions[lane_count];
-  while (const std::uint32_t count = doubts.take(positions)) {
+  while (!doubts.empty()) {
+    std::uint32_t positions[lane_count];
     double listed[lane_count] = {};
-    for (std::uint32_t i = 0; i < count; ++i) listed[i] = significands[positions[i]];
+    std::uint32_t count = 0;
+    for (; count < lane_count && !doubts.empty(); ++count) {
+      positions[count] = doubts.take();
+      listed[count] = significands[positions[count]];
+    }
     store(refined_reciprocal(load(listed) + 1.0), listed);
     for (std::uint32_t i = 0; i < count; ++i) reciprocals[positions[i]] = listed[i];
   }

@@ -17,16 +17,15 @@ class Doubts {
     end_ += lanes != 0 ? 1 : 0;
   }
 
-  /// Removes as many positions as make a batch, or all that are left. Returns how many.
-  std::uint32_t take(std::uint32_t (&positions)[lane_count]) {
-    std::uint32_t count = 0;
-    for (; end_ != batches_ && count < lane_count; ++count) {
-      Batch& last = end_[-1];
-      positions[count] = last.first + low_half(hwy::Num0BitsBelowLS1Bit_Nonzero64(last.lanes));
-      last.lanes &= last.lanes - 1;
-      end_ -= last.lanes == 0 ? 1 : 0;
-    }
-    return count;
+  [[nodiscard]] bool empty() const { return end_ == batches_; }
+
+  /// Removes one position.
+  std::uint32_t take() {
+    Batch& last = end_[-1];
+    const std::uint32_t lane = low_half(hwy::Num0BitsBelowLS1Bit_Nonzero64(last.lanes));
+    last.lanes &= last.lanes - 1;
+    end_ -= last.lanes == 0 ? 1 : 0;
+    return last.first + lane;
   }
 
  private:

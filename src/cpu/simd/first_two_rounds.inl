@@ -64,8 +64,9 @@ HWY_NOINLINE void resume_and_sample_loop(const Resumption& from, const Sampler s
                    });
 }
 
-void resume_and_sample_floats(const Resumption& from, const AnySampler& any,
-                              const Destinations& destinations, Stores stores) {
+void resume_and_sample_floats(const Kernels& /*kernels*/, const Resumption& from,
+                              const AnySampler& any, const Destinations& destinations,
+                              Stores stores) {
   const auto sampler = any.as<UniformSampler<float>>();
   if (!UnitUniformSampler::replaces(sampler)) {
     return resume_and_sample_loop(from, sampler, destinations, stores);
@@ -73,8 +74,9 @@ void resume_and_sample_floats(const Resumption& from, const AnySampler& any,
   resume_and_sample_loop(from, UnitUniformSampler::of(sampler), destinations, stores);
 }
 
-void resume_and_sample_doubles(const Resumption& from, const AnySampler& any,
-                               const Destinations& destinations, Stores stores) {
+void resume_and_sample_doubles(const Kernels& /*kernels*/, const Resumption& from,
+                               const AnySampler& any, const Destinations& destinations,
+                               Stores stores) {
   resume_and_sample_loop(from, DoubleUniformSampler{{}, any.as<UniformSampler<double>>()},
                          destinations, stores);
 }

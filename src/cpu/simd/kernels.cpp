@@ -58,7 +58,8 @@ void set_sampler(const AnySampler& sampler, Kernels* kernels) {
   });
 #if SHARDRAND_VECTORS && HWY_NATIVE_FMA
   if (can_bracket(sampler)) {
-    kernels->sample = bfloat16_normals_pass;
+    kernels->sample = sample_bfloat16_normals;
+    kernels->resume_and_sample = resume_bfloat16_normals;
     kernels->interleave = interleave_pass<std::uint16_t>;
     kernels->convert = nullptr;
     kernels->value_size = sizeof(BFloat16);

@@ -81,9 +81,10 @@ struct Kernels {
                        FirstTwoRounds& head);
   /// At most a tile. It prefetches as `philox` does.
   void (*resume_philox)(const Resumption& from, const Destinations& destinations, Words& out);
-  /// `resume_philox` and `sample` in one pass. Null unless the sampler is so light that this pays.
-  void (*resume_and_sample)(const Resumption& from, const AnySampler& sampler,
-                            const Destinations& destinations, Stores stores);
+  /// `resume_philox` and `sample` together, for any number of tiles. Null unless that pays.
+  void (*resume_and_sample)(const Kernels& kernels, const Resumption& from,
+                            const AnySampler& sampler, const Destinations& destinations,
+                            Stores stores);
   /// Writes one value per slot for each place whose array is not null.
   void (*sample)(const AnySampler& sampler, const Words& words, std::uint32_t slots,
                  void* const* places, Stores stores);
