@@ -14,10 +14,10 @@ if(SHARDRAND_PYTHON)
 endif()
 add_library(shardrand_cpu
   backend.cpp parallel.cpp simd/kernels.cpp simd/float64_kernels.cpp simd/philox_kernels.cpp
-  simd/sorting_network.cpp simd/triton.cpp
+  simd/sort.cpp simd/triton.cpp
   fill/fill.cpp fill/flash_writer.cpp fill/iteration_writer.cpp fill/job.cpp fill/list_writer.cpp
   fill/transpose.cpp fill/whole_iterations.cpp
-  ops/argsort.cpp ops/sort.cpp ops/tensor_op.cpp ops/top_ratios.cpp
+  ops/argsort.cpp ops/tensor_op.cpp ops/top_ratios.cpp
   ../host/backend.cpp ../host/simd.cpp)
 # No two releases are binary compatible, so the whole version is in a shared library's name.
 set_target_properties(shardrand_cpu PROPERTIES

@@ -4,14 +4,13 @@
 #include <utility>
 
 #include "cpu/fill/fill.hpp"
-#include "cpu/ops/sort.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/simd/kernels.hpp"
+#include "cpu/simd/sort.hpp"
 #include "shardrand/detail/backends/cpu.hpp"
 #include "shardrand/detail/evaluate/host_state.hpp"
 
-// A rank is a 64-bit number that sorts as its key does. Its top bits choose a bucket that fits the
-// cache. An entry of that bucket holds as many of the next bits as fit above the key's position.
+// Keys are dealt into buckets that fit the cache, and then each bucket is sorted.
 namespace shardrand::detail {
 namespace {
 
@@ -49,45 +48,75 @@ void for_each_tile(const Plan& plan, const Use& use) {
   }
 }
 
+EntryFormat format_for(const Plan& keys, int bits) {
+  const int position_bits = bits_to_number(static_cast<std::size_t>(keys.numel()));
+  const bool is_signed = static_cast<std::size_t>(bits) == 8 * size_of(keys.dtype());
+  return {64 - bits, std::clamp(position_bits - 12, 1, 12), is_signed ? 1ULL << 63 : 0,
+          (1ULL << position_bits) - 1};
+}
+
 class Buckets {
  public:
-  Buckets(const Plan& keys, int bits)
-      : keys_(keys),
-        unused_bits_(64 - bits),
-        sign_(static_cast<std::size_t>(bits) == 8 * size_of(keys.dtype()) ? 1ULL << 63 : 0) {
-    const auto count = static_cast<std::size_t>(keys.numel());
-    const int position_bits = bits_to_number(count);
-    position_mask_ = (std::uint64_t{1} << position_bits) - 1;
-    bucket_bits_ = std::clamp(position_bits - 12, 1, 12);
-    // Counting the keys first would cost as much as dealing them. One bucket in a billion outgrows
-    // this room, and then they are dealt again.
-    const std::size_t mean = count >> bucket_bits_;
-    deal(mean + static_cast<std::size_t>(6 * std::sqrt(mean)) + 8);
-    const std::size_t fullest = *std::max_element(sizes_.begin(), sizes_.end());
-    if (fullest > room_) deal(fullest);
+  Buckets(const Plan& keys, const EntryFormat& format)
+      : keys_(keys), format_(format), buckets_(std::size_t{1} << format.bucket_bits) {
+    // Counting the keys first would cost as much as dealing them. About one bucket in a hundred
+    // million outgrows this room.
+    const std::size_t mean = static_cast<std::size_t>(keys.numel()) / buckets_.size();
+    std::size_t room = mean + static_cast<std::size_t>(6 * std::sqrt(mean)) + 8;
+    while (!deal(room)) room += room / 4;
   }
 
-  /// Calls `use(entries, count, position_mask, done)` for each sorted bucket in turn, where `done`
-  /// entries came before it.
+  /// Calls `use(entries, count, done)` for each sorted bucket in turn, where `done` entries came
+  /// before it.
   template <class BreakTie, class Use>
   void sort(const BreakTie& break_tie, const Use& use) {
-    BucketSorter sorter(room_);
+    SortMemory memory(room_);
     std::size_t done = 0;
-    std::uint64_t* sorted = entries_.get();  // the room before the bucket, which is in the cache
-    for (const std::size_t size : sizes_) {
+    for (const Bucket& bucket : buckets_) {
       throw_if_cancelled();
-      if (sorter.sort(sorted + room_, size, position_mask_, sorted)) {
+      std::uint64_t* const entries = bucket.limit - room_;
+      std::uint64_t* const sorted = entries - room_;  // which the last bucket left in the cache
+      const auto size = static_cast<std::size_t>(bucket.end - entries);
+      if (sort_bucket(entries, size, format_.position_mask, memory, sorted)) {
         settle(sorted, size, [&](std::size_t begin, std::size_t end) {
           break_tie(sorted - done, done + begin, done + end);
         });
       }
-      use(sorted, size, position_mask_, done);
+      use(sorted, size, done);
       done += size;
-      sorted += room_;
     }
   }
 
  private:
+  struct Bucket {
+    std::uint64_t *end, *limit;
+  };
+
+  /// Returns whether each bucket had enough room.
+  bool deal(std::size_t least_room) {
+    // An odd number of cache lines spreads the buckets' ends over the cache.
+    room_ = 8 * (ceil_div(least_room, 8) | 1);
+    entries_.reset();
+    entries_.reset(new std::uint64_t[(buckets_.size() + 1) * room_]);
+    for (std::size_t i = 0; i < buckets_.size(); ++i) {
+      buckets_[i] = {entries_.get() + (i + 1) * room_, entries_.get() + (i + 2) * room_};
+    }
+    bool fits = true;
+    for_each_tile(keys_, [&](std::uint64_t* entries, Index count, Index first) {
+      std::uint32_t numbers[tile_slots];
+      make_entries(format_, entries, count, first, numbers);
+      Bucket* const buckets = buckets_.data();
+#pragma GCC unroll 4
+      for (Index i = 0; i < count; ++i) {
+        Bucket& bucket = buckets[numbers[i]];
+        if (bucket.end == bucket.limit) return void(fits = false);
+        *bucket.end++ = entries[i];
+        __builtin_prefetch(bucket.end + 7, 1);  // the hardware cannot follow so many at once
+      }
+    });
+    return fits;
+  }
+
   [[nodiscard]] std::uint64_t rank_at(std::uint64_t position) const {
     Selection one = keys_.selection();
     one.narrow(0, position, 1);
@@ -95,43 +124,19 @@ class Buckets {
     std::int64_t wide = 0;
     std::int32_t narrow = 0;
     fill_on_threads(1, plan, plan.dtype() == DType::int64 ? View{&wide, {1}} : View{&narrow, {1}});
-    return static_cast<std::uint64_t>(wide + narrow) << unused_bits_ ^ sign_;
-  }
-
-  void deal(std::size_t least_room) {
-    // An odd number of cache lines spreads the buckets' ends over the cache.
-    room_ = 8 * (ceil_div(least_room, 8) | 1);
-    sizes_.assign(std::size_t{1} << bucket_bits_, 0);
-    entries_.reset();
-    entries_.reset(new std::uint64_t[(sizes_.size() + 1) * room_]);
-    // Copies, which the stores cannot alias.
-    const auto deal_tile = [room = room_, buckets = entries_.get() + room_, sizes = sizes_.data(),
-                            unused = unused_bits_, sign = sign_, bits = bucket_bits_,
-                            mask = ~position_mask_](const std::uint64_t* keys, Index count,
-                                                    Index first) {
-#pragma GCC unroll 4
-      for (Index i = 0; i < count; ++i) {
-        const std::uint64_t rank = keys[i] << unused ^ sign;
-        const std::size_t bucket = rank >> (64 - bits);
-        const std::uint32_t size = sizes[bucket]++;
-        if (size >= room) continue;
-        std::uint64_t* const place = buckets + bucket * room + size;
-        *place = (rank << bits & mask) | (first + i);
-        __builtin_prefetch(place + 8, 1);  // the hardware cannot follow so many buckets at once
-      }
-    };
-    for_each_tile(keys_, deal_tile);
+    return format_.rank_of(static_cast<std::uint64_t>(wide + narrow));
   }
 
   /// Where entries agree, whole ranks decide. Calls `tie(begin, end)` where those agree too.
   template <class Tie>
   void settle(std::uint64_t* sorted, std::size_t count, const Tie& tie) const {
+    const std::uint64_t mask = format_.position_mask;
     for (std::size_t first = 0, end = 1; first < count; first = end++) {
-      while (end < count && (sorted[first] ^ sorted[end]) <= position_mask_) ++end;
+      while (end < count && (sorted[first] ^ sorted[end]) <= mask) ++end;
       if (end - first == 1) continue;
       std::vector<std::pair<std::uint64_t, std::uint64_t>> ranked;
       for (std::size_t i = first; i < end; ++i) {
-        ranked.emplace_back(rank_at(sorted[i] & position_mask_), sorted[i] & position_mask_);
+        ranked.emplace_back(rank_at(sorted[i] & mask), sorted[i] & mask);
       }
       std::sort(ranked.begin(), ranked.end());
       for (std::size_t begin = 0, i = 0; i < ranked.size(); ++i) {
@@ -144,12 +149,9 @@ class Buckets {
   }
 
   const Plan& keys_;
-  int unused_bits_;
-  std::uint64_t sign_;
-  std::uint64_t position_mask_ = 0;
-  int bucket_bits_ = 0;
+  const EntryFormat format_;
+  std::vector<Bucket> buckets_;
   std::size_t room_ = 0;
-  std::vector<std::uint32_t> sizes_;
   std::unique_ptr<std::uint64_t[]> entries_;  // a spare room, and then one for each bucket
 };
 
@@ -160,9 +162,10 @@ void argsort(const Cpu& cpu, const Plan& keys, int bits,
              const View& out) {
   require_threads(cpu.threads);
   require_reachable(keys);
+  const EntryFormat format = format_for(keys, bits);
+  const std::uint64_t mask = format.position_mask;
   const std::int64_t step = out.strides()[0];
-  const auto write = [&](const std::uint64_t* sorted, std::size_t count, std::uint64_t mask,
-                         std::size_t done) {
+  const auto write = [&](const std::uint64_t* sorted, std::size_t count, std::size_t done) {
     visit_element_type(out.dtype(), [=](auto tag) {
       using Element = typename decltype(tag)::Type;
       auto* const data = static_cast<Element*>(out.data());
@@ -171,7 +174,7 @@ void argsort(const Cpu& cpu, const Plan& keys, int bits,
       }
     });
   };
-  Buckets(keys, bits).sort(break_tie, write);
+  Buckets(keys, format).sort(break_tie, write);
 }
 
 }  // namespace shardrand::detail
