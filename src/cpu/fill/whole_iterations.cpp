@@ -92,9 +92,10 @@ void WholeIterations::write_column(const Job& job, std::uint32_t first) const {
   const std::byte* out = job.pointer_at(static_cast<std::int64_t>(begin));
   const auto aligned =
       low_half(-reinterpret_cast<std::uintptr_t>(out) % cache_line / job.element_size);
-  const Stores stores = job.kernels.convert != nullptr
-                            ? Stores::cached
-                            : stores_for(job.layout.size() * job.element_size);
+  // Narrow elements, and any others that were converted, always go through the cache.
+  const bool may_bypass = job.kernels.convert == nullptr && job.element_size >= sizeof(float);
+  const Stores stores =
+      may_bypass ? stores_for(job.layout.size() * job.element_size) : Stores::cached;
   const DefaultFloatEnvironment environment;
   const std::uint32_t end = aligned == 0 ? slots : slots - edge;
   if (aligned != 0 && first == 0) write_threads(job, 0, edge, Stores::cached);
@@ -126,7 +127,7 @@ void WholeIterations::write_threads(const Job& job, std::uint32_t first, std::ui
             kernels.convert != nullptr ? memory.values_at(i, kernels) : destinations.planes[i];
       }
       if (kernels.resume_and_sample != nullptr) {
-        kernels.resume_and_sample(tile, sampler, destinations, stores);
+        kernels.resume_and_sample(kernels, tile, sampler, destinations, stores);
         continue;
       }
       kernels.resume_philox(tile, stores == Stores::cached ? destinations : Destinations{},

@@ -2,37 +2,6 @@
 
 #include "cpu/simd/philox_rounds.inl"
 
-SHARDRAND_LANE_FN U32 counting_from(std::uint32_t first) {
-  std::uint32_t ramp[lane_count];
-  for (std::uint32_t i = 0; i < lane_count; ++i) ramp[i] = i;
-  return load(ramp) + first;
-}
-
-/// Asks for the memory that one batch of slots will be written to.
-class Prefetcher {
- public:
-  explicit Prefetcher(const Destinations& destinations) : destinations_(destinations) {
-    for (const std::byte* plane : destinations.planes) idle_ &= plane == nullptr;
-  }
-
-  SHARDRAND_LANE_FN void fetch(std::uint32_t slot) const {
-    constexpr std::size_t cache_line = 64;
-    if (idle_) return;
-    const std::size_t begin = slot * destinations_.bytes_per_slot;
-    const std::size_t end = begin + lane_count * destinations_.bytes_per_slot;
-#pragma GCC unroll 4
-    for (const std::byte* plane : destinations_.planes) {
-      if (plane == nullptr) continue;
-      for (std::size_t byte = begin; byte < end; byte += cache_line)
-        __builtin_prefetch(plane + byte);
-    }
-  }
-
- private:
-  Destinations destinations_;
-  bool idle_ = true;
-};
-
 /// The compiler hoists what does not depend on the counting word out of the first two rounds, and
 /// drops what only serves words that are not `Needed` from the last two. With no counting word, the
 /// counters wait in the output.

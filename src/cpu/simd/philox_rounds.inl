@@ -1,4 +1,4 @@
-// Philox over the lanes of one Highway target.
+// Philox over lanes, for one Highway target.
 
 #if SHARDRAND_VECTORS
 
@@ -8,6 +8,8 @@ using WordVector = Vector<std::uint32_t>;
 // x86 shuffle gathers their high or low halves, but swaps lanes 1 and 2 of each block. Every
 // product moves to the other half of the counter, so keeping words 2 and 3 in that order makes up
 // for it.
+inline constexpr bool has_other_order = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4;
+
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4
 template <int Pattern>
 SHARDRAND_LANE_FN WordVector shuffle_two(WordVector a, WordVector b) {
@@ -95,3 +97,34 @@ SHARDRAND_LANE_FN void philox_in_place(const Key& key_0, const Key& key_1, U32 (
   c[2] = in_other_order(c[2]);
   c[3] = in_other_order(c[3]);
 }
+
+SHARDRAND_LANE_FN U32 counting_from(std::uint32_t first) {
+  std::uint32_t ramp[lane_count];
+  for (std::uint32_t i = 0; i < lane_count; ++i) ramp[i] = i;
+  return load(ramp) + first;
+}
+
+/// Asks for the memory that one batch of slots will be written to.
+class Prefetcher {
+ public:
+  explicit Prefetcher(const Destinations& destinations) : destinations_(destinations) {
+    for (const std::byte* plane : destinations.planes) idle_ &= plane == nullptr;
+  }
+
+  SHARDRAND_LANE_FN void fetch(std::uint32_t slot) const {
+    constexpr std::size_t cache_line = 64;
+    if (idle_) return;
+    const std::size_t begin = slot * destinations_.bytes_per_slot;
+    const std::size_t end = begin + lane_count * destinations_.bytes_per_slot;
+#pragma GCC unroll 4
+    for (const std::byte* plane : destinations_.planes) {
+      if (plane == nullptr) continue;
+      for (std::size_t byte = begin; byte < end; byte += cache_line)
+        __builtin_prefetch(plane + byte);
+    }
+  }
+
+ private:
+  Destinations destinations_;
+  bool idle_ = true;
+};
