@@ -11,6 +11,7 @@ function(shardrand_trim_command)
   # A source with options of its own is compiled apart from the rest.
   set_property(SOURCE src/cli/plan_command.cpp DIRECTORY src/cli PROPERTY COMPILE_OPTIONS)
   # Only `bench` and `verify` run an op that reads tensors.
-  set_property(SOURCE src/cpu/ops/tensor_op.cpp DIRECTORY src/cpu PROPERTY COMPILE_OPTIONS -O0)
+  set_property(SOURCE src/cpu/ops/tensor_op.cpp src/cpu/simd/engine_pass.cpp DIRECTORY src/cpu
+               PROPERTY COMPILE_OPTIONS -O0)
 endfunction()
 cmake_language(DEFER CALL shardrand_trim_command)

@@ -18,13 +18,9 @@ HWY_BEFORE_NAMESPACE();
 namespace shardrand::detail::HWY_NAMESPACE {
 namespace {
 
-// Only Philox's rounds are needed here, and not the passes that use them.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-function"
 #include "cpu/simd/target_lanes.inl"
 
-#include "cpu/simd/philox_pass.inl"
-#pragma GCC diagnostic pop
+#include "cpu/simd/philox_rounds.inl"
 
 /// Writes 0 for each candidate that passes. The counting member's low word must not carry.
 template <Counting counting>

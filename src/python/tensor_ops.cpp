@@ -5,7 +5,7 @@
 #include "bindings.hpp"
 #include "interrupts.hpp"
 #include "shardrand/cpu.hpp"
-#include "shardrand/detail/values/cuda_math.hpp"
+#include "shardrand/detail/values/erfinv.hpp"
 #include "target.hpp"
 
 namespace shardrand::python {
@@ -66,7 +66,7 @@ void bind_tensor_ops(nb::module_& module) {
       [](const nb::ndarray<float, nb::c_contig, nb::device::cpu>& values) {
         const detail::DefaultFloatEnvironment environment;
         std::transform(values.data(), values.data() + values.size(), values.data(),
-                       detail::cuda_math::erfinv);
+                       detail::scalar::erfinv);
       },
       WithoutGil());
   module.def("multinomial", &sample<Generator&>, WithoutGil());
