@@ -16,6 +16,7 @@ void expect_a_stable_sort(const sr::RandInt& range, sr::DType dtype, std::int64_
   const sr::Draw keys = sr::Generator(sr::Gpu::named("t4"), 1).draw(range, dtype, {count});
   const bool is_signed = static_cast<std::size_t>(bits) == 8 * size_of(dtype);
   std::vector<std::int64_t> ranks;
+  ranks.reserve(static_cast<std::size_t>(count));
   for (std::int64_t i = 0; i < count; ++i) {
     ranks.push_back(keys.at<std::int64_t>(i) & (is_signed ? -1 : (std::int64_t{1} << bits) - 1));
   }

@@ -12,16 +12,16 @@ SHARDRAND_LANE_FN U32 phase_of(const F32& angle) { return nvidia_phase(angle); }
 #endif
 
 /// -2 log u, but 0 for -0. It takes the steps of `log` on -2 m, and powers of two round nothing.
-SHARDRAND_LANE_FN F32 squared_radius(Vendor vendor, const U32& word) {
+SHARDRAND_LANE_FN F32 squared_radius(const U32& word) {
 #if HWY_TARGET == HWY_AVX3
-  const F32 minus_2u = above_zero(vendor, to_float(word), -0x1p-31F);
+  const F32 minus_2u = fma(to_float(word), -0x1p-31F, -0x1p-32F);
   const F32 scale = from_bits((0xFFAAAAAAU - to_bits(minus_2u)) & 0xFF800000U);  // 2^-exponent
   const F32 m = fma(minus_2u, scale, 2.0F);
   F32 minus_exponent;
   SHARDRAND_FOR_PARTS(float) minus_exponent.parts[i].raw = _mm512_getexp_ps(scale.parts[i].raw);
   const Pair<F32> octaves{minus_exponent, 2 * log_of_two};
 #else
-  const U32 u = to_bits(unit_uniform<float>(vendor, &word));
+  const U32 u = to_bits(unit_uniform<float>(Vendor::nvidia, &word));
   const U32 exponent = (u - two_thirds_bits) & 0xFF800000U;
   const F32 m = fma(from_bits(u - exponent), -2.0F, 2.0F);
   const Pair<F32> octaves{signed_to_float(exponent), -0x1p-22F * log_of_two};
@@ -39,7 +39,7 @@ HWY_NOINLINE void nvidia_normals(const NormalSampler<float>& sampler, const Word
   alignas(64) float radii[tile_slots];
   alignas(64) float sides[2][tile_slots];
   for (std::uint32_t slot = 0; slot < slots; slot += lane_count) {
-    const F32 square = squared_radius(Vendor::nvidia, load(by_word[0] + slot));
+    const F32 square = squared_radius(load(by_word[0] + slot));
     const F32 angle = normal_angle(Vendor::nvidia, load(by_word[1] + slot));
     store(has_sine_pass ? sqrt(square) : square, radii + slot);
     store(has_sine_pass ? angle : from_bits(phase_of(angle)), sides[0] + slot);

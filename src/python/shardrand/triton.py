@@ -100,11 +100,11 @@ def _array_chunks(seeds: NDArray[Any], offsets: NDArray[Any]) -> Iterator[_Chunk
     for some_seeds, some_offsets in np.nditer(
         [_unsigned(seeds, 8), _unsigned(offsets, max(offsets.itemsize, 4))],
         ["buffered", "external_loop", "refs_ok", "zerosize_ok"],
-        [["readonly", "aligned"], ["readonly", "aligned", "contig"]],
+        [["readonly", "aligned"], ["readonly", "aligned"]],
         [np.uint64, np.uint32 if offsets.itemsize <= 4 else np.uint64],
         order="C",
         casting="unsafe",
         buffersize=_CHUNK,
     ):
-        shared = some_seeds.strides == (0,)
-        yield np.ascontiguousarray(some_seeds[:1] if shared else some_seeds), some_offsets
+        distinct = some_seeds[:1] if some_seeds.strides == (0,) else some_seeds
+        yield np.ascontiguousarray(distinct), np.ascontiguousarray(some_offsets)
