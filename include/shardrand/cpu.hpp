@@ -12,7 +12,7 @@
 namespace shardrand {
 
 /// `torch.randperm` of the length of a 1-D view. It sorts, so it is not a Draw: it cannot be sliced
-/// or sharded, and takes about 16 bytes of memory per element.
+/// or sharded, and takes about 9 bytes of memory per element.
 inline void randperm(const Cpu& cpu, Generator& generator, const View& out) {
   if (out.shape().size() != 1) {
     detail::refuse("shape", "expected one dim for randperm, got ", out.shape());

@@ -137,6 +137,14 @@ struct StripKernel {
   }
 };
 
+SHARDRAND_HOST_DEVICE inline void abort_kernel() {
+#ifdef __CUDA_ARCH__
+  __trap();
+#else
+  __builtin_trap();
+#endif
+}
+
 template <class Op>
 struct TensorOpKernel {
   static constexpr Index batch = BoundTensorOp<Op>::batch_on_device;
@@ -147,12 +155,7 @@ struct TensorOpKernel {
     SHARDRAND_KEEP_LOOP
     for (Index first = batch * thread.number(); first < op.size();
          first += batch * thread.count()) {
-      if (op.apply(first, minimum(first + batch, op.size()))) continue;
-#ifdef __CUDA_ARCH__
-      __trap();
-#else
-      __builtin_trap();
-#endif
+      if (!op.apply(first, minimum(first + batch, op.size()))) abort_kernel();
     }
   }
 };

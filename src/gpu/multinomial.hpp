@@ -35,7 +35,7 @@ enum class MultinomialPass : std::uint8_t { clear, offer, finish };
 template <class Sampler, class Real>
 struct MultinomialKernel {
   Sampler sampler;
-  RoundsTo rounded;
+  DType noise_dtype;
   Sections sections;
   Selection selection;
   int column_dim;  // of the selection
@@ -134,14 +134,20 @@ struct MultinomialKernel {
       });
     }
 
+    [[nodiscard]] SHARDRAND_HOST_DEVICE Real rounded(Real x) const {
+      if (kernel_.noise_dtype == DType::float16) return number_cast<Real>(number_cast<Float16>(x));
+      return kernel_.noise_dtype == DType::bfloat16 ? number_cast<Real>(number_cast<BFloat16>(x))
+                                                    : x;
+    }
+
     [[nodiscard]] SHARDRAND_HOST_DEVICE Real ratio_at(std::uint32_t column, const Section& section,
                                                       Index index) const {
       constexpr auto largest = static_cast<Real>(sizeof(Real) == 8 ? DBL_MAX : FLT_MAX);
       const Real weight = weight_at(column);
       const BlockAndPlace source = section.block_and_place(index);
-      const Real noise = kernel_.rounded(value_at(kernel_.sampler, source.block, source.place));
+      const Real noise = rounded(value_at(kernel_.sampler, source.block, source.place));
       if (!(weight >= 0 && weight <= largest)) abort_kernel();
-      return kernel_.rounded(weight / noise);
+      return rounded(weight / noise);
     }
 
     [[nodiscard]] SHARDRAND_HOST_DEVICE std::uint64_t whole_rank(Entry entry) const {
@@ -178,14 +184,6 @@ struct MultinomialKernel {
       abort_kernel();
     }
 
-    SHARDRAND_HOST_DEVICE static void abort_kernel() {
-#ifdef __CUDA_ARCH__
-      __trap();
-#else
-      __builtin_trap();
-#endif
-    }
-
     const MultinomialKernel& kernel_;
     Index number_;
     std::int64_t* out_;
@@ -202,7 +200,7 @@ void launch_multinomial(const Launcher<Api>& launcher, const Multinomial& op, co
                         Index first_row, Index rows, const View& out) {
   using Kernel = MultinomialKernel<Sampler, Real>;
   Kernel kernel{noise.sampler().as<Sampler>(),
-                {noise.dtype()},
+                noise.dtype(),
                 noise.sections(),
                 noise.selection(),
                 noise.shape().size() - 1,

@@ -23,12 +23,6 @@ struct Flags {
   U32 words;  // all ones, or zero
 
   SHARDRAND_LANE_FN explicit Flags(const U32& ones_or_zero) : words(ones_or_zero) {}
-  // The implicit ones would not be compiled for this target.
-  SHARDRAND_LANE_FN Flags(const Flags& other) : words(other.words) {}
-  SHARDRAND_LANE_FN Flags& operator=(const Flags& other) {
-    words = other.words;
-    return *this;
-  }
   template <class T>
   SHARDRAND_LANE_FN Flags(const Mask<T>& mask) {  // NOLINT(google-explicit-constructor)
     Lanes<BitsOf<T>> spread;

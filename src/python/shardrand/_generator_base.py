@@ -108,7 +108,7 @@ class GeneratorBase(Generic[Native]):
         return self._new(_distribution_base.native(RandInt(low, high)), dims("size", size), dtype)
 
     def randperm(self, n: int, *, dtype: DTypeLike = "int64") -> NDArray[Any]:
-        """It is not a Draw. A GPU's sorts, and takes about 16 bytes of memory per element."""
+        """It is not a Draw. A GPU's sorts, and takes about 9 bytes of memory per element."""
         out = _memory.new_array((integer("n", n, low=0),), dtype_of(dtype))
         with self._moving() as native:
             native.randperm(_memory.borrow(out).target, 0)
