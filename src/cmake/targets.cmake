@@ -37,6 +37,11 @@ function(shardrand_tool_library name)
   endif()
 endfunction()
 
+# Keeps a source in an object of its own, so that a test can link another in its place.
+function(shardrand_replaced_in_tests source)
+  set_property(SOURCE ${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ${SHARDRAND_TESTS})
+endfunction()
+
 # Hides every symbol of a shared library that does not match the pattern. Visibility alone would
 # leave those of the standard library's templates.
 function(shardrand_export_only target pattern)

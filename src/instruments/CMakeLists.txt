@@ -1,5 +1,6 @@
 shardrand_require(hwy 1.0.3 hwy::hwy)
 shardrand_tool_library(instruments cpu_device.cpp cpu_facts.cpp gpu_device.cpp measure.cpp)
+shardrand_replaced_in_tests(gpu_device.cpp)
 target_link_libraries(shardrand_instruments PUBLIC shardrand_runtime PRIVATE hwy::hwy)
 
 function(shardrand_instrument_kernels backend source)

@@ -9,6 +9,7 @@ target_include_directories(shardrand_module_stamp INTERFACE ${CMAKE_CURRENT_BINA
 
 shardrand_tool_library(runtime
   backend.cpp distribution_table.cpp exactness.cpp gpu_module.cpp gpu_runtime.cpp)
+shardrand_replaced_in_tests(gpu_runtime.cpp)
 target_link_libraries(shardrand_runtime
   PUBLIC shardrand::cpu shardrand_io PRIVATE shardrand_module_stamp ${CMAKE_DL_LIBS})
 

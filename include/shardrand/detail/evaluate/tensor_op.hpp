@@ -261,7 +261,7 @@ class BoundTensorOp {
       for (Index element = first; element < stop; element += Mapping::thread_block) {
         for_each_batch(element, element + 1, [&](const Batch& batch) {
           is_accepted = is_accepted && batch.is_accepted();
-          if (is_accepted) write(batch, [&](int) -> Engine& { return engine; });
+          if (is_accepted) write(batch, [shared = &engine](int) -> Engine& { return *shared; });
         });
       }
     }

@@ -35,8 +35,8 @@ struct PoissonFunction {
       U32 words[4];
       next_block(engine, words);
       SHARDRAND_UNROLL_FOUR
-      for (const U32& word : words) {
-        rest = rest * unit_uniform<float>(Vendor::nvidia, &word);
+      for (int word = 0; word < 4; ++word) {
+        rest = rest * unit_uniform<float>(Vendor::nvidia, words + word);
         count = count + zero_unless(1 < rest, F32{1.0F});
       }
       rest = maximum(rest, F32{1.0F});  // subnormal numbers would be slow

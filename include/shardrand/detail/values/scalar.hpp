@@ -39,7 +39,9 @@ SHARDRAND_LANE_FN U32 next_word(Engine& engine, bool is_wanted) {
 /// For an engine that stands at the start of a block.
 template <class Engine>
 SHARDRAND_LANE_FN void next_block(Engine& engine, U32 (&words)[4]) {
-  for (U32& word : words) word = engine();
+  const Block block = engine.next_block();
+  SHARDRAND_UNROLL
+  for (unsigned word = 0; word < 4; ++word) words[word] = block[word];
 }
 using detail::maximum;
 using detail::minimum;
