@@ -204,10 +204,6 @@ def test_compiled_dropout_refuses_an_alignment_that_would_change_its_mask():
         assert_same(compiled(x[start : start + 64]), dropout(x[start : start + 64]))
     with pytest.raises(ValueError, match="got storage offset 1; pass in a clone"):
         compiled(x[1:65])
-    torch.compiler.reset()
-    assert_same(compiled(x[1:65]), dropout(x[1:65]))
-    with pytest.raises(ValueError, match="got storage offset 0"):
-        compiled(x[:64])
 
 
 class Step(torch.nn.Module):

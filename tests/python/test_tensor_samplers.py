@@ -163,8 +163,8 @@ def test_one_long_row_needs_deterministic_algorithms(gen, twin):
 def test_deterministic_algorithms_need_a_release_that_has_them():
     old, new = (sr.Generator(0, gpu="a100", torch=release) for release in ("2.5", "2.6"))
     with pytest.raises(ValueError, match=r"2\.6 or later"):
-        old.multinomial([1, 2], 2, True, deterministic=True)
-    assert new.multinomial([0, 2], 2, True, deterministic=True).tolist() == [1, 1]
+        old.multinomial([1.0, 2], 2, True, deterministic=True)
+    assert new.multinomial([0.0, 2], 2, True, deterministic=True).tolist() == [1, 1]
 
 
 def test_amd_has_only_rrelu():

@@ -119,8 +119,8 @@ def _forward(
     planned = _checked_plan(input, p, seed, offset, *others)
     if p in (0, 1):
         return input * (1 - p), offset.clone()
-    # PyTorch does not recompile for another alignment.
-    if (start := int(input.storage_offset()) % _WIDEST_READ) != others[1]:
+    # A compiler may have moved the input to the start of a buffer.
+    if start := int(input.storage_offset()) % _WIDEST_READ:
         actual = _checked_plan(input, p, seed, offset, others[0], start, *others[2:])
         if actual.draw.rules != planned.draw.rules:
             raise ValueError(
