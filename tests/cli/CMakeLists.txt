@@ -1,8 +1,9 @@
 if(NOT CMAKE_CROSSCOMPILING)
+  shardrand_require(fmt 8 fmt::fmt-header-only)
   shardrand_add_test(cli
     SOURCES fuzz.cpp fuzz_test.cpp host_test.cpp identify_test.cpp input_test.cpp measure_test.cpp output_test.cpp
             state_test.cpp
-    LIBRARIES shardrand_cli)
+    LIBRARIES shardrand_cli fmt::fmt-header-only)
   add_dependencies(cli_test shardrand_command)
 endif()
 
