@@ -31,6 +31,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     namespace = {}
     for number, code in enumerate(examples(page), start=1):
         exec(compile(code, f"example {number} of {page.name}", "exec"), namespace)
+    namespace.clear()  # `torch.compile` would keep it alive, and a generator's patch with it
 
 
 def test_the_readmes_script_replays():

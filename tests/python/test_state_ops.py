@@ -197,13 +197,35 @@ def test_inductor_gives_eagers_bits_for_any_shape_from_one_graph():
         assert_same(with_gradients(compiled, 11), with_gradients(step, 11))
 
 
-def test_compiled_dropout_refuses_an_alignment_that_would_change_its_mask():
-    dropout = functools.partial(ops.dropout, p=0.5, seed=state()[0], offset=state()[1], **A100)
-    compiled, x = torch.compile(dropout, backend="aot_eager", fullgraph=True), ramp(96)
-    for start in 0, 4, 8:
-        assert_same(compiled(x[start : start + 64]), dropout(x[start : start + 64]))
-    with pytest.raises(ValueError, match="got storage offset 1; pass in a clone"):
-        compiled(x[1:65])
+def drop_a_part(x, skipped, seed, offset):
+    return ops.dropout(x[skipped : skipped + 64] if skipped else x, 0.5, seed, offset, **A100)[0]
+
+
+def from_start(function, start, skipped):
+    x = ramp(96)[start : start + 72].requires_grad_()
+    y = function(x, skipped, *state())
+    return y, torch.autograd.grad(y, x, y.detach() + 1)
+
+
+@pytest.mark.parametrize(("skipped", "alike", "other"), [(0, (0, 4, 8), 1), (1, (0, 2), 7)])
+def test_dropout_compiled_for_a_whole_argument_refuses_another_mask(skipped, alike, other):
+    torch.compiler.reset()
+    compiled = torch.compile(drop_a_part, backend="aot_eager", fullgraph=True)
+    for start in alike:
+        assert_same(from_start(compiled, start, skipped), from_start(drop_a_part, start, skipped))
+    with pytest.raises(ValueError, match=f"got storage offset {other + skipped}; pass in a clone"):
+        from_start(compiled, other, skipped)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("skipped", [0, 1])
+def test_dropout_compiled_for_a_slice_follows_every_alignment(skipped, dynamic):
+    torch.compiler.reset()
+    compiled = torch.compile(drop_a_part, fullgraph=True, dynamic=dynamic)
+    # The cache could hold the graph of an aligned argument.
+    with torch._functorch.config.patch(enable_autograd_cache=False):
+        for start in 2, 3, 4, 7, 8, 1, 0:
+            assert_same(*(from_start(one, start, skipped) for one in (compiled, drop_a_part)))
 
 
 class Step(torch.nn.Module):
@@ -251,8 +273,8 @@ CALLS = {
     "randn": ([2, 3], *state(), torch.float32, *PROFILE),
     "randint": (3, 9, [2, 3], *state(), torch.int64, *PROFILE),
     "dropout": (X, 0.5, *state(), *PROFILE),
-    "dropout_forward": (X, 0.5, *state(), [1, 4], 0, *PROFILE, *SHARDED),
-    "dropout_backward": (X, 0.5, *state(), [3, 1], 2, *PROFILE),
+    "dropout_forward": (X, 0.5, *state(), [1, 4], 0, None, *PROFILE, *SHARDED),
+    "dropout_backward": (X, 0.5, *state(), [3, 1], 2, None, *PROFILE),
     "multinomial": (X, 2, torch.arange(4), torch.zeros(4, 1, dtype=torch.int64), *PROFILE),
 }
 

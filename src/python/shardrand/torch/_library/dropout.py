@@ -15,14 +15,15 @@ from torch.autograd import forward_ad
 from ... import _core
 from ..._distributions import DropoutMask
 from .._ops.kernels import _dropout_scale
-from .planning import SHARDING, Planned, Sharding, plan, sharding_in
+from .planning import SHARDING, Planned, Sharding, is_concrete, plan, sharding_in
 from .registration import LIBRARY, PROFILE, Op, declare, fill, implement, require_state, scalar
 
 _WIDEST_READ = 8  # elements
 
 _PARAMETERS = "Tensor input, float p, Tensor seed, Tensor offset"
-# No strides mean row-major ones.
-_WITH_LAYOUT = f"{_PARAMETERS}, SymInt[]? strides, SymInt start, {PROFILE}, {SHARDING}"
+# No strides mean row-major ones. The storage offset of `original` overrules `start`.
+_LAYOUT = "SymInt[]? strides, SymInt start, Tensor? original"
+_WITH_LAYOUT = f"{_PARAMETERS}, {_LAYOUT}, {PROFILE}, {SHARDING}"
 
 DROPOUT: Op = declare("dropout", f"{_PARAMETERS}, {PROFILE}, {SHARDING}")
 FORWARD: Op = declare("dropout_forward", _WITH_LAYOUT)
@@ -57,14 +58,18 @@ def _with_autograd(op: Op, input: Tensor, *arguments: Any) -> Any:
 
 def _traced(input: Tensor, p: float, seed: Tensor, offset: Tensor, *others: Any) -> Any:
     start = input.storage_offset() % _WIDEST_READ
-    return FORWARD(input, p, seed, offset, input.stride(), start, *others)
+    # Only a function's argument can be a base that starts within its storage. PyTorch reuses the
+    # graph for other storage offsets, even in later processes, so both passes read the real one.
+    base_start: Any = (input if input._base is None else input._base).storage_offset()
+    original = None if is_concrete(base_start) and base_start == 0 else input.detach()
+    return FORWARD(input, p, seed, offset, input.stride(), start, original, *others)
 
 
 def eagerly(input: Tensor, p: float, seed: Tensor, offset: Tensor, *others: Any) -> Any:
     """`DROPOUT` with one trip through the dispatcher, since trips are most of a small op's cost."""
     strides = None if input.is_contiguous() else input.stride()
     start = input.storage_offset() % _WIDEST_READ
-    return _with_autograd(FORWARD, input, p, seed, offset, strides, start, *others)
+    return _with_autograd(FORWARD, input, p, seed, offset, strides, start, None, *others)
 
 
 @functools.lru_cache(4096)
@@ -97,11 +102,14 @@ def _checked_plan(
     offset: Tensor,
     strides: Sequence[int] | None,
     start: int,
+    original: Tensor | None,
     gpu: str,
     release: str | None,
     *sharded: Any,
 ) -> Planned:
     require_state(seed, offset, input.device)
+    if original is not None:
+        start = int(original.storage_offset()) % _WIDEST_READ
     hashable = None if strides is None else tuple(strides)
     sharding = sharding_in(sharded)
     return _plan_mask(p, input.dtype, input.shape, hashable, start, gpu, release, sharding)
@@ -120,8 +128,8 @@ def _forward(
     if p in (0, 1):
         return input * (1 - p), offset.clone()
     # A compiler may have moved the input to the start of a buffer.
-    if start := int(input.storage_offset()) % _WIDEST_READ:
-        actual = _checked_plan(input, p, seed, offset, others[0], start, *others[2:])
+    if input.storage_offset() != 0:
+        actual = _checked_plan(input, p, seed, offset, *others[:2], input, *others[3:])
         if actual.draw.rules != planned.draw.rules:
             raise ValueError(
                 "input: expected the alignment that this code was compiled for, since the mask "
@@ -146,6 +154,7 @@ def _fake_backward(
     offset: Tensor,
     strides: Sequence[int] | None,
     start: int,
+    original: Tensor | None,
     gpu: str,
     release: str | None,
     *sharded: Any,
