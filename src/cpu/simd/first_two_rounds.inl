@@ -71,7 +71,7 @@ void resume_and_sample_floats(const Kernels& /*kernels*/, const Resumption& from
   if (!UnitUniformSampler::replaces(sampler)) {
     return resume_and_sample_loop(from, sampler, destinations, stores);
   }
-  resume_and_sample_loop(from, UnitUniformSampler::of(sampler), destinations, stores);
+  resume_and_sample_loop(from, UnitUniformSampler(sampler), destinations, stores);
 }
 
 void resume_and_sample_doubles(const Kernels& /*kernels*/, const Resumption& from,

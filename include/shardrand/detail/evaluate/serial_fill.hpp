@@ -99,7 +99,7 @@ void fill_serially(const Plan& plan, const View& out, TypeList<Candidates...> /*
   if constexpr (std::is_same_v<Sampler, scalar::UniformSampler<float>>) {
     using Unit = scalar::UnitUniformSampler;
     if (Unit::replaces(sampler) &&
-        try_chains_on_host<PlanarMapping<4>>(Unit::of(sampler), plan.sections(), layout, out)) {
+        try_chains_on_host<PlanarMapping<4>>(Unit(sampler), plan.sections(), layout, out)) {
       return;
     }
   }

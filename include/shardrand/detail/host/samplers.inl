@@ -156,7 +156,7 @@ void normal_batches(const Sampler& sampler, const std::uint32_t* words, std::siz
   const Normals transform{static_cast<Real>(sampler.scale), static_cast<Real>(sampler.shift),
                           sampler.rounds_once};
   constexpr std::size_t half = 8;
-  const std::size_t pairs = count / 2;
+  const std::size_t pairs = ceil_div(count, 2);
   // With the halves apart, the loops that do the work can use vectors of any width.
   alignas(64) Real first[tile_words / words_for<Real> / 2];
   alignas(64) Real second[tile_words / words_for<Real> / 2];

@@ -28,9 +28,8 @@ struct UnitUniformSampler : Yields<float> {
   static bool replaces(const UniformSampler<float>& sampler) {
     return bit_cast<std::uint32_t>(sampler.low) == 0 && sampler.high == 1;
   }
-  static UnitUniformSampler of(const UniformSampler<float>& sampler) {
-    return {{}, sampler.vendor == Vendor::nvidia ? 0x1p-33F : 0x1p-32F};
-  }
+  explicit UnitUniformSampler(const UniformSampler<float>& sampler)
+      : lowest(sampler.vendor == Vendor::nvidia ? 0x1p-33F : 0x1p-32F) {}
 
   SHARDRAND_LANE_FN F32 operator()(const U32* w) const {
     const F32 u = add_exact_product(to_float(w[0]), 0x1p-32F, lowest);
