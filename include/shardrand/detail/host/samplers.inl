@@ -9,10 +9,10 @@ template <class Element>
 Element rounded(double value, bool rounds_once) {
   if constexpr (std::is_same_v<Element, Float16>) {
     // An inexact float32 with an odd last bit rounds to the float16 that the float64 would.
-    const auto near = static_cast<float>(value);
-    const auto bits = bit_cast<std::uint32_t>(near);
-    if (rounds_once && near != value && bits % 2 == 0) {
-      return Float16(bit_cast<float>(std::fabs(near) < std::fabs(value) ? bits + 1 : bits - 1));
+    const auto nearest = static_cast<float>(value);
+    const auto bits = bit_cast<std::uint32_t>(nearest);
+    if (rounds_once && nearest != value && bits % 2 == 0) {
+      return Float16(bit_cast<float>(std::fabs(nearest) < std::fabs(value) ? bits + 1 : bits - 1));
     }
   }
   return to_element<Element>(value);

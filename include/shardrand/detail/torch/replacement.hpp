@@ -67,7 +67,7 @@ class SamplerWithReplacement {
     std::vector<float> uniforms(static_cast<std::size_t>(minimum(batch, rows_ * samples_)));
     const std::int64_t columns = minimum(batch, samples_);
     for (std::int64_t row = 0, rows = 0; row < rows_; row += rows) {
-      rows = std::min({batch / columns, rows_ - row, rows_per_pass - row % rows_per_pass});
+      rows = minimum(minimum(batch / columns, rows_ - row), rows_per_pass - row % rows_per_pass);
       for (std::int64_t column = 0; column < samples_; column += columns) {
         const std::int64_t count = minimum(columns, samples_ - column);
         fill(plan_of_uniforms(state, row, rows, column, count),

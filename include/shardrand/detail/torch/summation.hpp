@@ -30,7 +30,7 @@ class Summation {
     Real of_threads[1024];
     std::fill_n(of_threads, threads, 0);
     for (std::size_t first = 0; first < row.size(); first += threads) {
-      const std::size_t count = std::min(threads, row.size() - first);
+      const std::size_t count = minimum(threads, row.size() - first);
       for (std::size_t i = 0; i < count; ++i) add_to(of_threads[i], row[first + i]);
     }
     if (threads == warp) return by_halves(of_threads);
@@ -45,7 +45,7 @@ class Summation {
     const std::size_t size = std::size_t{2} << (balance < 0 ? 9 : std::clamp(balance / 2, 4, 9));
     for (std::size_t first = 0; first < row.size(); first += size) {
       Real* const chunk = &row[first];
-      const std::size_t count = std::min(size, row.size() - first);
+      const std::size_t count = minimum(size, row.size() - first);
       if (first > 0) add_to(chunk[0], chunk[-1]);
       sklansky<1>(chunk, count);
     }

@@ -69,9 +69,9 @@ struct Extended {
 };
 
 template <class Number>
-SHARDRAND_LANE_FN Extended<Number> extended_sum(const Number& large, const Number& small) {
-  const Number high = large + small;
-  return {high, small + (large - high)};
+SHARDRAND_LANE_FN Extended<Number> extended_sum(const Number& larger, const Number& smaller) {
+  const Number high = larger + smaller;
+  return {high, smaller + (larger - high)};
 }
 
 /// For positive normal numbers.
