@@ -28,7 +28,7 @@ if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler ${CMAKE_CUDA_HOST_COMPILER})
 endif()
 set(compile ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${host_compiler} -x cu --threads 0
-            -Xcompiler=-fPIC,-Wall,-Wextra,-Wconversion,-Wshadow)
+            -Xfatbin=-compress-all -Xcompiler=-fPIC,-Wall,-Wextra,-Wconversion,-Wshadow)
 foreach(architecture IN LISTS architectures)
   if(NOT architecture MATCHES "^([0-9]+[a-z]?)(-real|-virtual)?$")
     list(APPEND compile -arch=${architecture})  # all, or all-major

@@ -7,7 +7,7 @@ namespace shardrand::detail::gpu {
 
 /// `Api` keeps the two vendors' symbols apart in a program that links both.
 template <class Api, class Kernel>
-__global__ void __launch_bounds__(thread_block_size, thread_blocks_per_multiprocessor<Kernel>)
+__global__ void __launch_bounds__(thread_block_size, launch_bound<Kernel>)
     entry(const Kernel kernel) {
   const Thread thread{blockIdx.x, gridDim.x, threadIdx.x};
 #ifdef __HIP_DEVICE_COMPILE__

@@ -27,6 +27,10 @@ struct Thread {
 template <class Kernel>
 inline constexpr unsigned thread_blocks_per_multiprocessor = 3;
 
+/// That number as the compiler is told it, for the GPU that it compiles for. 0 lets it choose.
+template <class Kernel>
+inline constexpr unsigned launch_bound = thread_blocks_per_multiprocessor<Kernel>;
+
 /// The threads for work that could be cut into `steps` parts. A few times what the device holds at
 /// once lets its multiprocessors finish together, so long as each thread has a few steps to repay
 /// its set-up.

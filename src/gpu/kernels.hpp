@@ -165,6 +165,20 @@ template <class Op>
 inline constexpr unsigned thread_blocks_per_multiprocessor<TensorOpKernel<Op>> =
     Op::Function::takes_engine ? 1 : 3;
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
+// On Blackwell, these kernels would spill registers under their usual bounds.
+template <class Strips>
+inline constexpr unsigned launch_bound<StripKernel<Strips>> = 2;
+template <class Op>
+inline constexpr unsigned launch_bound<TensorOpKernel<Op>> = Op::Function::takes_engine ? 1 : 2;
+template <int Words, class Mapping>
+inline constexpr unsigned
+    launch_bound<ChainKernel<scalar::IntegerSampler<Words>, Mapping, AnyStore>> = 0;
+template <class Mapping, class Sink>
+inline constexpr unsigned
+    launch_bound<ChainKernel<scalar::LogNormalSampler<double>, Mapping, Sink>> = 1;
+#endif
+
 struct AdvanceKernel {
   std::uint64_t* offset;
   std::uint64_t increment;
