@@ -20,7 +20,8 @@ BOUNDS = [(0, 1, -2, 2), (0, 0.02, -2, 2), (1, 0.3, 0.1, 1.9), (0.5, 2, 0.9, 1.4
 @pytest.mark.parametrize("bounds", BOUNDS)
 def test_truncation_is_the_installed_releases_own_when_that_is_chosen(bounds, dtype):
     assert INSTALLED.__code__.co_filename == nn.init.__file__
-    ours, theirs = (sr.Generator(42, gpu="a100", torch="installed") for _ in range(2))
+    # Up to 2.11, an NVIDIA profile would have its own `erfinv` where this has the CPU's.
+    ours, theirs = (sr.Generator(42, gpu="mi300x", torch="installed") for _ in range(2))
     with mode(theirs):
         expected = INSTALLED(torch.empty(30, 20, dtype=dtype).T, *bounds)
     with mode(ours):
