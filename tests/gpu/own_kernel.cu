@@ -25,6 +25,12 @@ __global__ void triton_values(float* pairs, std::uint64_t seed) {
   pairs[2 * threadIdx.x + 1] = sr::triton::randn(seed, threadIdx.x);
 }
 
+// The vendor's own function, which `trunc_normal_` calls.
+__global__ void vendors_erfinv(float* x) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  x[i] = erfinvf(x[i]);
+}
+
 void launch_add_noise(float* x, const sr::Draw& noise) {
   add_noise<<<static_cast<unsigned>((noise.numel() + 255) / 256), 256>>>(x, noise);
 }

@@ -8,6 +8,7 @@
 
 #include "own_kernel_check.hpp"
 #include "ptx/kernel.hpp"
+#include "shardrand/detail/values/erfinv.hpp"
 #include "typed_kernels.hpp"
 
 namespace {
@@ -78,6 +79,22 @@ TEST(Ptx, OwnKernelsUseTheHeadersAlone) {
   check_triton_values([&](float* pairs, unsigned threads, std::uint64_t seed) {
     ptx::Kernel(module, "triton_values").run(1, 1, threads, {&pairs, &seed});
   });
+}
+
+TEST(Ptx, OurErfinvTakesTheStepsOfNvidiasLibrary) {
+  // Even steps from -1 to 1, and then the floats next to those ends, where the other formula holds.
+  constexpr unsigned half = 1 << 17;
+  std::vector<float> inputs;
+  for (unsigned i = 0; i < half; ++i) {
+    inputs.push_back(static_cast<float>(2.0 * i / (half - 1) - 1));
+    inputs.push_back((i % 2 == 0 ? 1.0F : -1.0F) * (1 - static_cast<float>(i) * 0x1p-24F));
+  }
+  std::vector<float> theirs = inputs;
+  float* data = theirs.data();
+  ptx::Kernel(contents(OWN_KERNEL_PTX), "vendors_erfinv").run(2 * half / 256, 1, 256, {&data});
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    ASSERT_EQ(sr::detail::scalar::erfinv(inputs[i]), theirs[i]) << inputs[i];
+  }
 }
 
 TEST(Ptx, WhatThePtxAloneDoesNotDecideIsNotANumber) {

@@ -192,6 +192,7 @@ Action float_action(const Statement& s, const Operands& o) {
   if (name == "max") return compute<F>(o, [](F a, F b) { return std::fmax(a, b); });
   if (name == "neg") return compute<F>(o, [](F a) { return -a; });
   if (name == "abs") return compute<F>(o, [](F a) { return std::fabs(a); });
+  if (name == "copysign") return compute<F>(o, [](F a, F b) { return std::copysign(b, a); });
   if (name == "rcp") return compute<F>(o, [](F a) { return 1 / a; });
   if (name == "sqrt") return compute<F>(o, [](F a) { return std::sqrt(a); });
   return {};
