@@ -164,7 +164,8 @@ Action approximate_action(const std::string& name, const Operands& o, Type type)
   if (type.bits != 32) return {};
   if (name == "sin") return compute<float>(o, [](float a) { return sine_unit(a).first; });
   if (name == "cos") return compute<float>(o, [](float a) { return sine_unit(a).second; });
-  if (name == "lg2") return compute<float>(o, models::nvidia_log2);
+  if (name == "lg2")
+    return compute<float>(o, [](float a) { return a == 0 ? -INFINITY : models::nvidia_log2(a); });
   if (name == "ex2") return compute<float>(o, exp2_unit);
   if (name == "div") {
     return compute<float>(o, [](float a, float b) { return a * models::nvidia_reciprocal(b); });
