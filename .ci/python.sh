@@ -88,6 +88,7 @@ test_installed() (
   trap 'rm -rf "$scratch"' EXIT
   cd "$scratch"
   unset PYTHONPATH
+  export TORCHINDUCTOR_CACHE_DIR=$scratch/inductor # An older build's graphs would hide this one's.
   clean=$scratch/env/bin/python
   packages='import sysconfig; print(sysconfig.get_path("purelib"))'
   "$python" -m venv env &&

@@ -26,6 +26,7 @@ _LAYOUT = "SymInt[]? strides, SymInt start, Tensor? original"
 _WITH_LAYOUT = f"{_PARAMETERS}, {_LAYOUT}, {PROFILE}, {SHARDING}"
 
 DROPOUT: Op = declare("dropout", f"{_PARAMETERS}, {PROFILE}, {SHARDING}")
+# Inductor's disk cache holds calls of these two, so a new signature needs a new name.
 FORWARD: Op = declare("dropout_forward", _WITH_LAYOUT)
 # Its input is the gradient, and its offset the one that the forward pass returned.
 BACKWARD = declare("dropout_backward", _WITH_LAYOUT, "Tensor")
